@@ -1,0 +1,1 @@
+"""A static blog generator whose posts run."""

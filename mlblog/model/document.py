@@ -1,0 +1,63 @@
+"""The body of a post or page, ready to be parsed."""
+
+from bisect import bisect_right
+from typing import Literal
+
+from msgspec import Struct
+
+from mlblog.errors import Problem
+from mlblog.model.cells import CellResult, ExecuteOptions
+
+
+class MathsStyle(Struct, frozen=True):
+    macros: dict[str, str] = {}  # name without its backslash -> TeX, which may use #1 to #9
+    escaped_underscore: Literal["literal", "subscript"] = "literal"  # what `\_` means
+
+
+class Style(Struct, frozen=True):
+    """The settings that shape an article: the site's, with the post's own on top."""
+
+    breaks: bool = True  # a single newline is a line break
+    smartypants: bool = True
+    autolink: bool = True
+    line_numbers: bool = False  # on plain fences, unless a fence says otherwise
+    anchor_case: int = 0  # as Hexo: 0 keeps the case of heading ids, 1 lowers, 2 uppers
+    external_links_in_new_tab: bool = True
+    site_host: str = ""
+    maths: MathsStyle = MathsStyle()
+
+
+class Origin(Struct, frozen=True):
+    """From `start` on, lines of a document's text come from `path`, beginning at its line `line`."""
+
+    start: int
+    path: str
+    line: int
+
+
+class Document(Struct, frozen=True):
+    source: str
+    text: str  # Markdown with "\n" line ends: no front matter, includes expanded, notebook cells as fences
+    origins: tuple[Origin, ...]
+    dialect: Literal["hexo", "quarto", "html"] = "hexo"  # "quarto" for .qmd and .ipynb; "html" is not parsed
+    title: str = ""
+    url: str = "/"  # the page's own, from the host's root, percent-encoded
+    files_url: str = "/"  # the folder that generated files go to; ends in "/"
+    folder: str = "."  # the post's folder, relative to the site's root
+    has_own_folder: bool = False
+    style: Style = Style()
+    execute: ExecuteOptions = ExecuteOptions()
+    # A notebook that is not executed: its outputs, by the line of `text` where each cell's fence opens.
+    stored_outputs: dict[int, CellResult] | None = None
+    attachments: dict[str, bytes] = {}  # what `attachment:NAME` refers to
+
+    def locate(self, line: int) -> tuple[str, int]:
+        """The file and line that a line of `text` came from. Both count from 1."""
+        origin = self.origins[max(bisect_right(self.origins, line, key=lambda o: o.start) - 1, 0)]
+        return origin.path, origin.line + line - origin.start
+
+    def error(self, line: int, message: str, fix: str = "") -> Problem:
+        return Problem(*self.locate(line), message, fix)
+
+    def warning(self, line: int, message: str, fix: str = "") -> Problem:
+        return Problem(*self.locate(line), message, fix, is_warning=True)

@@ -49,7 +49,7 @@ def gradient_descent(
     *,
     learning_rate: float = 0.01,
     steps: int = 1000,
-    tol: float | None = None,
+    tol: float | Floats | None = None,
 ) -> Descent:
     """Walk downhill on `cost` from `start`. Without a `gradient`, finite differences stand in for it.
 
@@ -66,7 +66,7 @@ def gradient_descent(
     with np.errstate(all="ignore"):  # an overflow is reported below, as divergence
         for _ in range(steps):
             slope = np.asarray(gradient(theta))
-            if converged := tol is not None and bool(np.abs(slope).max() <= tol):
+            if converged := tol is not None and bool((np.abs(slope) <= tol).all()):
                 break
             theta = theta - learning_rate * slope
             loss = _value(cost, theta)

@@ -88,4 +88,5 @@ class KNNRegressor(KNN, Regressor):
 
     def predict(self, X: ArrayLike) -> Floats:
         weights, indices = self._weighted_neighbours(X)
-        return np.average(self.y_[indices], weights=weights, axis=1)
+        means: Floats = np.vecdot(weights, self.y_[indices]) / weights.sum(axis=1)
+        return means

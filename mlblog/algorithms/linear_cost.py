@@ -50,6 +50,8 @@ class LinearCost(ABC):
 
     def __call__(self, theta: ArrayLike) -> float:
         theta = np.asarray(theta)
+        if theta.shape != self.penalty.shape:
+            raise ValueError(f"θ has shape {theta.shape}; expected {self.penalty.shape}, the intercept first")
         return float((self.total_loss(self.X @ theta) + self.penalty @ theta**2 / 2) / self.m)
 
     def gradient(self, theta: Floats) -> Floats:
@@ -86,11 +88,11 @@ class LinearCost(ABC):
         zero = np.zeros(self.X.shape[1])
         if steps is not None:
             return gradient_descent(self, zero, self.gradient, learning_rate=learning_rate, steps=steps)
-        tol = 1e-10 * np.abs(self.gradient(zero)).max() + 1e-15 * np.abs(self.y).max()
+        size = np.abs(self.y) @ np.abs(self.X) / self.m  # of the terms in each component of the gradient
         run = gradient_descent(
-            self, zero, self.gradient, learning_rate=learning_rate, steps=MOST_STEPS, tol=tol
+            self, zero, self.gradient, learning_rate=learning_rate, steps=MOST_STEPS, tol=1e-14 * size
         )
-        if not (run.converged or run.diverged):
+        if not run.diverged and (np.abs(self.gradient(run.theta)) > 1e-8 * size).any():
             message = (
                 f"gradient descent was still going downhill after {MOST_STEPS} steps. "
                 "Use the default solver, raise l2, or set steps to stop where you choose"

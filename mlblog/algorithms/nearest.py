@@ -80,10 +80,13 @@ def _blocks(rows: int, width: int) -> Iterator[slice]:
 
 def _shortlist(scores: Floats, k: int, rounding: Floats) -> tuple[Indices, Indices]:
     """Rows and columns of the scores that could be among the k smallest of their row, row by row."""
-    # The kth smallest of a sample is no less than the kth smallest of all, and is quicker to find.
-    stride = max(1, int(np.sqrt(scores.shape[1] / k)) // 8)
-    limit = np.partition(scores[:, ::stride], k - 1)[:, k - 1] + rounding.astype(scores.dtype)
-    return np.divmod(np.flatnonzero(scores <= limit[:, None]), scores.shape[1])
+    # Hold heats: no score worse than the kth best of their winners can be among the k best of all.
+    height, width = scores.shape
+    size = int(np.sqrt(width / k))
+    heats = width // size
+    winners = scores[:, : size * heats].reshape(height, size, heats).min(axis=1)
+    limit = np.sort(winners)[:, k - 1] + rounding.astype(scores.dtype)
+    return np.divmod(np.flatnonzero(scores <= limit[:, None]), width)
 
 
 def _k_smallest_of_each_row(rows: Indices, values: Floats, k: int) -> Indices:

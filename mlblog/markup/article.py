@@ -1,0 +1,63 @@
+"""Write a document, settle what needed the whole page, and derive its excerpt, text and download."""
+
+from collections.abc import Sequence
+
+from mlblog.markup.excerpt import excerpt_of
+from mlblog.markup.parser import parse
+from mlblog.markup.plain_text import SUMMARY_LENGTH, reading_minutes, shorten, text_of
+from mlblog.markup.program import mark_cells
+from mlblog.markup.writing.formulas import settle_formulas
+from mlblog.markup.writing.headings import contents, settle_headings
+from mlblog.markup.writing.html import escape
+from mlblog.markup.writing.numbering import settle_references
+from mlblog.markup.writing.page import Page
+from mlblog.markup.writing.raw import raw_html
+from mlblog.markup.writing.tokens import write_tokens
+from mlblog.model.article import Article, Outline, Rendered, Surroundings
+from mlblog.model.cells import CellResult
+from mlblog.model.document import Document
+
+
+def compose(document: Document, results: Sequence[CellResult | None], surroundings: Surroundings) -> Rendered:
+    page = Page(document, results, surroundings, write_tokens)
+    draft, notebook_url = _write(page)
+    maths_characters = settle_formulas(page)
+    settle_headings(page)
+    settle_references(page)
+    text = text_of(page.fill(draft, as_prose=True))
+    if not page.paragraphs and text:
+        page.paragraphs.append(f"<p>{escape(shorten(text, SUMMARY_LENGTH))}</p>")
+    excerpt, has_more = excerpt_of(page, draft)
+    article = Article(
+        html=page.fill(draft),
+        excerpt=excerpt,
+        has_more=has_more,
+        summary=shorten(
+            text_of(page.fill("".join(page.paragraphs[:3]), as_prose=True)) or text, SUMMARY_LENGTH
+        ),
+        text=text,
+        headings=contents(page),
+        minutes=reading_minutes(text),
+        thumbnail=page.thumbnail,
+        notebook_url=notebook_url,
+        features=tuple(sorted(page.features)),
+    )
+    problems = sorted(dict.fromkeys(page.problems), key=lambda problem: (problem.path, problem.line))
+    outline = Outline(tuple(dict.fromkeys(page.links)), tuple(page.ids), maths_characters, tuple(problems))
+    return Rendered(article, outline, page.files)
+
+
+def _write(page: Page) -> tuple[str, str]:
+    """The HTML with its slots unfilled, and the notebook's URL."""
+    document = page.document
+    if document.dialect == "html":
+        return raw_html(page, document.text.replace("\0", "\ufffd")), ""
+    tokens = parse(document)
+    cells, problems = mark_cells(document, tokens)
+    page.problems += problems
+    draft = page.write(tokens)
+    if not (cells or document.stored_outputs):
+        return draft, ""
+    from mlblog.markup.notebook import publish_notebook
+
+    return draft, publish_notebook(page, tokens)

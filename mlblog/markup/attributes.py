@@ -1,0 +1,41 @@
+"""Pandoc's attribute lists: `{#id .class key=value key="a value"}`."""
+
+import re
+
+REFERENCE_KINDS = {"fig": "figure", "tbl": "table", "eq": "equation", "sec": "section"}
+
+Attributes = dict[str, str]  # classes are under "class", with spaces between
+
+_VALUE = r""""(?:[^"\\]|\\.){0,2000}+"|'[^']{0,2000}+'|[^\s{}"',]++"""
+_ITEM = rf"""([#.])([^\s{{}}"'=,]++)|([\w:-]++)[ ]*+=[ ]*+({_VALUE})|-|=html"""
+_ITEMS = re.compile(_ITEM)
+LIST = re.compile(rf"\{{\s*+(?:(?:{_ITEM})[\s,]*+){{1,50}}+\}}")
+
+
+def read_attributes(text: str) -> Attributes:
+    attributes: Attributes = {}
+    classes = []
+    for sign, name, key, value in _ITEMS.findall(text):
+        if value.startswith(("'", '"')):
+            value = value[1:-1].replace('\\"', '"')
+        if sign == "#":
+            attributes["id"] = name
+        elif sign or key == "class":
+            classes.append(name or value)
+        elif key:
+            attributes[key] = value
+    return attributes | {"class": " ".join(classes)} if classes else attributes
+
+
+def split_attributes(text: str) -> tuple[str, Attributes] | None:
+    """A heading or caption without the attribute list that ends it, and that list."""
+    start = text.rfind("{")
+    if start < 0 or text[start - 1 : start] == "\\" or not LIST.fullmatch(text, start):
+        return None
+    return text[:start].rstrip(), read_attributes(text[start:])
+
+
+def reference_kind(label: str) -> str:
+    """What an id such as `fig-loss` numbers, as an interface string's key; empty for a plain id."""
+    prefix, _, name = label.partition("-")
+    return REFERENCE_KINDS.get(prefix, "") if name else ""

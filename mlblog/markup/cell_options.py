@@ -1,0 +1,189 @@
+"""The `#|` lines that open a cell, with Quarto's names and defaults."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from mlblog import yamltext
+from mlblog.errors import Problem, SiteError, closest
+
+MAX_SLIDER_RUNS = 100
+
+SliderValue = bool | int | float | str
+
+
+@dataclass(slots=True)
+class CellOptions:
+    eval: bool = True
+    echo: bool = True
+    output: bool | str = True  # or "asis"
+    warning: bool = True
+    error: bool = False
+    include: bool = True
+    code_fold: bool | str = False  # or "show"
+    code_summary: str = ""
+    code_line_numbers: bool | str = False  # or the lines to mark
+    filename: str = ""
+    label: str = ""
+    fig_cap: tuple[str, ...] = ()
+    fig_subcap: tuple[str, ...] = ()
+    fig_alt: tuple[str, ...] = ()
+    fig_width: float | None = None
+    fig_height: float | None = None
+    tbl_cap: tuple[str, ...] = ()
+    layout_ncol: int = 0
+    slider: tuple[tuple[str, tuple[SliderValue, ...]], ...] = ()
+
+
+_OPTION_LINES = re.compile(r"(?:[ \t]*\n)*+((?:# ?\|.*\n?)*+)")
+_PREFIX = re.compile(r"^# ?\| ?", re.M)
+_TIGHT_COLON = re.compile(r"^([\w.-]+):(?=\S)", re.M)
+_INTEGER = re.compile(r"[-+]?\d{1,30}")
+_DECIMAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
+# Quarto's options that concern other formats, other engines or its own page layout.
+_WITHOUT_EFFECT = re.compile(
+    r"message|results|tags|id|colab|collapsed|scrolled|cache|column|classes|panel|enabled|daemon(-restart)?|debug"
+    r"|keep-(md|ipynb)|code-overflow|out-(width|height)|layout(-nrow|-v?align)?|(fig-|tbl-)?cap-location"
+    r"|fig-(align|pos|env|format|dpi|scap|link|column)|tbl-(colwidths|column)"
+)
+
+
+def split_options(source: str) -> tuple[str, int, str]:
+    """A cell's options as YAML, the number of lines before them, and its code."""
+    found = _OPTION_LINES.match(source)
+    if not found or not found[1]:
+        return "", 0, source
+    return (
+        _TIGHT_COLON.sub(r"\1: ", _PREFIX.sub("", found[1])),
+        source.count("\n", 0, found.start(1)),
+        source[found.end() :],
+    )
+
+
+def read_yaml(options: CellOptions, text: str, path: str, line: int) -> list[Problem]:
+    try:
+        values, lines = yamltext.load(text, path, line)
+    except SiteError as error:
+        return list(error.problems)
+    if not isinstance(values, dict | None):
+        return [
+            Problem(path, line, "this is not a cell option", "Write one to a line, as in `#| echo: false`.")
+        ]
+    return [
+        problem
+        for key, value in (values or {}).items()
+        for problem in set_options(options, {key: value}, path, lines.get(key, line))
+    ]
+
+
+def set_options(options: CellOptions, values: dict[str, Any], path: str, line: int) -> list[Problem]:
+    problems = []
+    for key, value in values.items():
+        name = key.replace(".", "-").replace("_", "-")
+        if name in _READERS:
+            try:
+                setattr(options, name.replace("-", "_"), _READERS[name](value))
+            except ValueError as error:
+                problems.append(Problem(path, line, f"the cell option `{key}` has a wrong value", str(error)))
+        elif not _WITHOUT_EFFECT.fullmatch(name):
+            guess = closest(name, _READERS)
+            fix = f"Did you mean `{guess}`?" if guess else f"The options are {', '.join(_READERS)}."
+            problems.append(Problem(path, line, f"unknown cell option `{key}`", fix, is_warning=True))
+    return problems
+
+
+def _flag(*words: str) -> Callable[[Any], bool | str]:
+    def read(value: Any) -> bool | str:
+        flag = yamltext.as_flag(value)
+        if flag is None and value not in words:
+            raise ValueError(f"Write {' or '.join(('true', 'false', *words))}.")
+        return str(value) if flag is None else flag
+
+    return read
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict | list):
+        raise ValueError('Write text, in "quotes" if it starts with [ or {.')
+    return str(value or "").strip()
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(_text, value if isinstance(value, list) else [value] if value else []))
+
+
+def _subcaptions(value: Any) -> tuple[str, ...]:
+    return ("",) if value == "true" else () if value == "false" else _texts(value)
+
+
+def _label(value: Any) -> str:
+    if not re.fullmatch(r"[^\s\0]*", label := _text(value)):
+        raise ValueError("Write it without spaces, as in `fig-loss`.")
+    return label
+
+
+def _line_numbers(value: Any) -> bool | str:
+    return _text(value) if re.fullmatch(r"\d[\d,| -]*", str(value)) else _flag()(value)
+
+
+def _inches(value: Any) -> float:
+    number = str(value).removesuffix("in")
+    if not _DECIMAL.fullmatch(number) or not 0 < float(number) <= 100:
+        raise ValueError("Write a number of inches, up to 100.")
+    return float(number)
+
+
+def _columns(value: Any) -> int:
+    if not _INTEGER.fullmatch(str(value)) or not 1 <= int(value) <= 12:
+        raise ValueError("Write a whole number from 1 to 12.")
+    return int(value)
+
+
+def _slider(value: Any) -> tuple[tuple[str, tuple[SliderValue, ...]], ...]:
+    if not isinstance(value, dict) or not all(
+        name.isidentifier() and isinstance(values, list) and values for name, values in value.items()
+    ):
+        raise ValueError("Give each variable a list of values, as in `slider: {k: [1, 3, 5]}`.")
+    if math.prod(map(len, value.values())) > MAX_SLIDER_RUNS:
+        raise ValueError(
+            f"The cell runs once for each combination of values: keep to {MAX_SLIDER_RUNS} of them."
+        )
+    return tuple((name, tuple(map(_slider_value, values))) for name, values in value.items())
+
+
+def _slider_value(value: Any) -> SliderValue:
+    if not isinstance(value, str):
+        raise ValueError("A slider's values are numbers, true, false or text.")
+    if not isinstance(value, yamltext.Quoted):
+        if _INTEGER.fullmatch(value) and abs(int(value)) < 2**63:
+            return int(value)
+        if _DECIMAL.fullmatch(value):
+            return float(value)
+        if value.lower() in ("true", "false"):
+            return value.lower() == "true"
+    return str(value)
+
+
+_READERS: dict[str, Callable[[Any], object]] = {
+    "eval": _flag(),
+    "echo": lambda value: bool(_flag("fenced")(value)),
+    "output": _flag("asis"),
+    "warning": _flag(),
+    "error": _flag(),
+    "include": _flag(),
+    "code-fold": _flag("show"),
+    "code-summary": _text,
+    "code-line-numbers": _line_numbers,
+    "filename": _text,
+    "label": _label,
+    "fig-cap": _texts,
+    "fig-subcap": _subcaptions,
+    "fig-alt": _texts,
+    "fig-width": _inches,
+    "fig-height": _inches,
+    "tbl-cap": _texts,
+    "layout-ncol": _columns,
+    "slider": _slider,
+}

@@ -1,0 +1,1 @@
+"""What the parser reads beyond CommonMark, one rule to a file."""

@@ -1,0 +1,125 @@
+"""What is gathered while one document is written."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from urllib.parse import quote
+
+from markdown_it.token import Token
+
+from mlblog.errors import Problem, closest
+from mlblog.markup.maths import Formula
+from mlblog.markup.parser import parse_fragment
+from mlblog.model.article import Link, Picture, Surroundings, Target
+from mlblog.model.cells import CellResult
+from mlblog.model.document import Document
+from mlblog.slugs import slugize
+
+MORE_ANCHOR = '<span id="more"></span>'
+# Around a block that was written within a paragraph, which is then split there.
+BLOCK_EDGE = "\0\2"
+
+_MAX_SUGGESTIONS = 20
+_MARK = re.compile("\0(?:([0-9]+)\1|\2)?")
+
+
+@dataclass(slots=True)
+class Slot:
+    """HTML that a short mark stands for until the page is complete.
+
+    Some is only known then (formulas, references, ids). The rest is bulky (listings, outputs), and so is
+    kept out of the way of the passes that make the excerpt and the plain text.
+    """
+
+    mark: str
+    line: int
+    html: str
+    prose: str  # what it adds to the page's plain text, as HTML
+
+
+@dataclass(slots=True)
+class Section:
+    level: int
+    slug: str
+    is_explicit: bool  # the author gave the id
+    html: str
+    id: Slot
+
+
+@dataclass(slots=True)
+class Page:
+    document: Document
+    results: Sequence[CellResult | None]
+    surroundings: Surroundings
+    writer: Callable[["Page", Sequence[Token]], str]
+    line: int = 1  # of the token being written
+    is_in_fragment: bool = False
+    has_marker: bool = False
+    thumbnail: Picture | None = None
+    figure: str = ""  # the number of the figure being written, for its parts
+    problems: list[Problem] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    resolved: dict[str, Target] = field(default_factory=dict)  # by the destination or tag as written
+    ids: dict[str, None] = field(default_factory=dict)  # as an ordered set
+    files: dict[str, bytes] = field(default_factory=dict)
+    features: set[str] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
+    numbers: dict[str, str] = field(default_factory=dict)  # label -> number
+    paragraphs: list[str] = field(default_factory=list)  # those outside any other block
+    sections: list[Section] = field(default_factory=list)
+    formulas: list[tuple[Formula, Slot]] = field(default_factory=list)
+    references: list[tuple[Token, Slot]] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)
+
+    def write(self, tokens: Sequence[Token]) -> str:
+        return self.writer(self, tokens)
+
+    def markdown(self, text: str, *, inline: bool = True) -> str:
+        """A caption or a cell's output. Its messages get the current line."""
+        tokens = parse_fragment(self.document, text, self.line, inline=inline) if text else ()
+        was_in_fragment, self.is_in_fragment = self.is_in_fragment, True
+        html = self.write(tokens)
+        self.is_in_fragment = was_in_fragment
+        return html
+
+    def warn(self, message: str, fix: str = "") -> None:
+        self.problems.append(self.document.warning(self.line, message, fix))
+
+    def suggest(self, word: str, known: Iterable[str]) -> str | None:
+        """The known word that was probably meant. Each search is slow, so a page gets only so many."""
+        return closest(word[:100], known, 0.75) if self.count("suggestions") <= _MAX_SUGGESTIONS else None
+
+    def string(self, key: str) -> str:
+        return self.surroundings.string(key)
+
+    def count(self, what: str) -> int:
+        self.counts[what] += 1
+        return self.counts[what]
+
+    def claim(self, identity: str) -> str:
+        """An id that the author gave; empty if it is taken."""
+        if identity in self.ids:
+            self.warn(f"the id `{identity}` is used twice", "Give each its own.")
+            return ""
+        if identity:
+            self.ids[identity] = None
+        return identity
+
+    def publish(self, name: str, extension: str, data: bytes) -> str:
+        """The URL of a generated file."""
+        file_name = f"{slugize(name)[:50] or 'figure'}-{sha256(data).hexdigest()[:10]}.{slugize(extension)}"
+        self.files[file_name] = data
+        return self.document.files_url + quote(file_name)
+
+    def slot(self, html: str = "", prose: str = "") -> Slot:
+        self.slots.append(Slot(f"\0{len(self.slots)}\1", self.line, html, prose))
+        return self.slots[-1]
+
+    def fill(self, draft: str, *, as_prose: bool = False) -> str:
+        """Put what the slots hold in place of their marks."""
+        parts = _MARK.split(draft)
+        slots = (self.slots[int(index)] if index else None for index in parts[1::2])
+        parts[1::2] = [(slot.prose if as_prose else slot.html) if slot else "" for slot in slots]
+        return "".join(parts)

@@ -1,0 +1,31 @@
+"""Code spans, and the values that stand in for `{python}` expressions."""
+
+from markdown_it.token import Token
+
+from mlblog.markup.writing.html import attributes_html, escape, presentation
+from mlblog.markup.writing.page import Page
+from mlblog.model.cells import CellResult, Output
+
+
+def result_of(page: Page, index: int) -> CellResult | None:
+    return page.results[index] if index < len(page.results) else None
+
+
+def value_of(page: Page, index: int) -> Output | None:
+    """None while it is not known."""
+    result = result_of(page, index)
+    if result is None:
+        return None
+    return next((output for run in result.runs for output in run), Output("text"))
+
+
+def write_code_span(page: Page, token: Token) -> str:
+    if "values" not in token.meta:
+        attributes = (
+            attributes_html(presentation(token.meta["attributes"])) if "attributes" in token.meta else ""
+        )
+        return f"<code{attributes}>{escape(token.content)}</code>"
+    value = value_of(page, token.meta["values"][0])
+    if value is None:
+        return "…"
+    return page.markdown(value.text) if value.kind in ("markdown", "latex") else escape(value.text)

@@ -39,10 +39,16 @@ def _formula(state: StateInline, silent: bool) -> bool:
         return True
     if not silent:
         token = state.push("math", "math", 0)
-        token.content = span.tex.strip(" \t\n") + (" " if span.tex.endswith("\\ ") else "")
+        token.content = _trimmed(span.tex)
         token.meta = {"display": span.display, "line": bisect_left(_line_ends(text), start)}
     state.pos = span.end
     return True
+
+
+def _trimmed(tex: str) -> str:
+    """Without the space around it, unless that is the space of a final `\\ `."""
+    tex = tex.strip(" \t\n")
+    return tex + " " if (len(tex) - len(tex.rstrip("\\"))) % 2 else tex
 
 
 @lru_cache(maxsize=4)

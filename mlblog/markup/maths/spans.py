@@ -32,20 +32,28 @@ _BRACKETED = {
 }
 _ENVIRONMENT = re.compile(
     r"\\(begin|end)\{((?:equation|align|alignat|aligned|alignedat|flalign|eqnarray|gather|gathered|multline"
-    r"|split|displaymath|array|[dr]?cases|(?:[pbBvV]|small)?matrix)\*?)\}"
+    r"|split|displaymath|array|[dr]?cases|(?:[pbBvV]|small)?matrix)(?:\\?\*)?)\}"
 )
 _REFERENCE = re.compile(r"\\(?:eq)?ref\{[^{}\\\n]+\}")
 _CANDIDATE = re.compile(r"`+|\$+|\\.")
 _BACKTICKS = re.compile(r"`+")
 
 _NOT_PROSE = re.compile(rf"{_EXPRESSION}|{_TEXT}|\\(?:begin|end|label|math[a-z]+|operatorname)\{{[^{{}}]*\}}")
-_SURELY_TEX = re.compile(r"\\(?:[a-z]{2}|[A-Z][a-z]+\b(?![\\.]))|[\w)}\]|]\^[\w{(\\*+-]|_\{|`\{python\}")
-_WORD = re.compile(r"(?<![\w\\{])(?!d[a-z]\b)[A-Za-z]{2,}(?![\w(\[{^])|[\u3000-\u9fff\uac00-\ud7af，：；（）]")
+_SURELY_TEX = re.compile(
+    r"^\\[ ,;]|\d\\%|\\(?:[a-z]{2}|[A-Z][a-z]+\b(?![\\.]))|[\w)}\]|]\^[\w{(\\*+-]|_\{|`\{python\}"
+)
+_WORD = re.compile(
+    r"(?<![\w\\{])(?!d[a-z]\b)[A-Za-z]{2,}(?![\w(\[{^])|[\u3000-\u9fff\uac00-\ud7af，：；（）]"
+)
 _SENTENCE = re.compile(r"(?<![\\\w])[A-Za-z]{2,}(?:,? [A-Za-z]{2,}){3}|。|\$|^[ >]*#+ ", re.M)
 _MARKUP = re.compile(r"://|</[a-z]+>|\]\([^()\s]*[./#][a-z]{2}")
 _BLANK_LINE = re.compile(r"\n[ \t>]*\n")
 _CODE = re.compile(r"`|^[ >]*~~~", re.M)
-_VARIABLE = re.compile(r"\{\w+\}.*|\([a-z]{2,}[^()]*\)|[A-Za-z_]{3,}", re.S)
+_VARIABLE = re.compile(r"\{\w+\}.*|\([a-z]{2,}[^()]*\)|[A-Za-z]{3}\w*", re.S)
+_PROSE_START = re.compile(r"""[)）"，。、]|[:.][A-Za-z]{2}|'[\s,.\u3000-\u9fff]""")
+_NAME_START = re.compile(r"[A-Za-z0-9_{\\]")
+_RELATION = re.compile(r"[=<>]")
+_CLAUSE = re.compile(r"。|^[^=]*[\u4e00-\u9fff]，[^=]*$|^[和或与及]$")
 _CITATION = re.compile(r"[\d\s,.:;^–—-]*")
 
 
@@ -55,7 +63,9 @@ def match(text: str, start: int, limit: int) -> Span | None:
         return (_display if text.startswith("$$", start) else _inline)(text, start, limit)
     if text.startswith("\\begin{", start):
         end = _environment_ends(text).get(start, limit + 1)
-        is_whole = end <= limit and (not _BLANK_LINE.search(text, start, end) or _holds_together(text[start:end]))
+        is_whole = end <= limit and (
+            not _BLANK_LINE.search(text, start, end) or _holds_together(text[start:end])
+        )
         return Span(start, end, text[start:end], True) if is_whole else None
     if reference := _REFERENCE.match(text, start, limit):
         return Span(start, reference.end(), reference[0], False)
@@ -85,27 +95,25 @@ def _inline(text: str, start: int, limit: int) -> Span | None:
 def _is_formula(tex: str, before: str, after: str) -> bool:
     """Tell `$ x_i $` and `共$n$3次` from `$5 or $6`, `$HOME:$PATH` and shell prompts."""
     body = tex.strip()
-    if not body or _MARKUP.search(tex) or ("\n" in tex and _BLANK_LINE.search(tex)):
+    if not body or _MARKUP.search(tex) or _PROSE_START.match(body) or _BLANK_LINE.search(tex):
         return False
+    is_open_ended = tex[-1].isspace() and not tex[0].isspace()
     if _SURELY_TEX.search(tex):
-        # In `$5 for $\alpha$` the dollar that seems to close is the one that opens.
-        return not (tex[-1].isspace() and _SENTENCE.search(_NOT_PROSE.sub("", tex)))
-    if body[0] in ")，。、）\"" or body[-1] in "(（\"":
-        return False
+        # In `$5 for each value of $\\alpha$`, the dollar that seems to close is the one that opens.
+        return not ((is_open_ended or "\n" in tex) and _SENTENCE.search(_NOT_PROSE.sub("", tex)))
     has_words = _WORD.search(tex) is not None
-    if after.isascii() and (after.isalnum() or after in ("_", "{", "\\")):
+    if body[-1] in '(（"' or tex[-1] == "\n" or (has_words and "\n" in tex):
+        return False
+    is_wordy = has_words and not _RELATION.search(tex)
+    if _NAME_START.match(after):
         is_complete = tex[-1].isalnum() or tex[-1] in ")]}'|" or tex[0] == tex[-1] == " "
-        return is_complete and not has_words and not _VARIABLE.fullmatch(tex) and not _is_amount(body, after)
-    if tex[-1].isspace() and not tex[0].isspace() and after.strip() and after.isascii() and after not in ",;":
-        return not has_words and not body[0].isdigit() and after not in "(?#@!"
-    if body != tex or before.isdigit() or body[0].isdigit():
-        is_relation = any(sign in tex for sign in "=<>") and "\n" not in tex
-        return (is_relation or not has_words) and any(map(str.isalnum, body)) and not tex.endswith("\n")
-    return True
-
-
-def _is_amount(body: str, after: str) -> bool:
-    return body[0].isdigit() and after.isdigit() and not body.isdigit()
+        is_amount = body[0].isdigit() and after.isdigit() and not body.isdigit()
+        return is_complete and not (is_wordy or is_amount or _VARIABLE.fullmatch(tex))
+    if is_open_ended and (after in ("(", "?", "#", "@", "!") or body[0].isdigit()):
+        return not has_words and "=" in tex
+    if body != tex or before.isdigit() or (body[0].isdigit() and " " in body):
+        return not is_wordy and any(map(str.isalnum, body))
+    return body.isascii() or not _CLAUSE.search(body)
 
 
 def _display(text: str, start: int, limit: int) -> Span | None:

@@ -1,0 +1,36 @@
+"""Line breaks in long inline formulas, which Chromium and Safari would let run off the page."""
+
+import re
+
+_TAG = re.compile(r"<(/?)([a-z]+)[^>]*?(/?)>([^<]*)")
+_MARKUP = re.compile(r"<[^>]*>|&[a-zA-Z]+(?=;)|\u2061")
+_BREAK_AFTER = frozenset(("&lt;", "&gt;", *"=≠≤≥≈≡∼∝∈⊂⊆→←⇒⟹⇔+−×,;"))
+_WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef=+−×→←]")
+_FITS = 24  # narrow symbols that are sure to fit on one line of a phone
+
+
+def wrap(mathml: str) -> str:
+    """A long formula as several, parted after its outermost operators as TeX would. What is left long scrolls."""
+    if _width(mathml) <= _FITS:
+        return mathml
+    body = mathml.removeprefix("<math>").removesuffix("</math>")
+    pieces, start, depth, is_break = [], 0, 0, False
+    for tag in _TAG.finditer(body):
+        closes, name, is_empty, text = tag.groups()
+        if depth == 0:
+            if is_break and _width(body[start : tag.start()]) > _FITS // 4:
+                pieces.append(body[start : tag.start()])
+                start = tag.start()
+            is_break = name == "mo" and text in _BREAK_AFTER
+        depth += -1 if closes else not is_empty
+    return "<wbr>".join(map(_piece, [*pieces, body[start:]]))
+
+
+def _piece(body: str) -> str:
+    mathml = f"<math>{body}</math>"
+    return mathml if _width(body) <= _FITS else f'<span class="math-long" tabindex="0">{mathml}</span>'
+
+
+def _width(mathml: str) -> int:
+    symbols = _MARKUP.sub("", mathml)
+    return len(symbols) + len(_WIDE.findall(symbols))

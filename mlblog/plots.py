@@ -3,6 +3,7 @@
 Each function draws on `ax`, or on a new figure without one, and returns the axes for you to adjust.
 """
 
+import math
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -96,7 +97,7 @@ def fit(
     x = as_samples(X, 1)[:, 0]
     y = as_targets(y, len(x))
     ax = axes(ax, xlabel="x", ylabel="y")
-    dense = np.linspace(*_span(x, 0.03), 400)
+    dense = np.union1d(x, np.linspace(*_span(x, 0.03), 400))
     curve = model.predict(dense)
     ax.plot(x, y, "o", color=BLUE, markersize=5, zorder=3, label="data")
     ax.plot(dense, curve, color=RED, linewidth=2, label="fit")
@@ -161,7 +162,7 @@ def clusters(model: KMeans, X: ArrayLike, *, trails: bool = True, ax: Axes | Non
     _check_features(model, 2)
     X = as_samples(X, 2)
     ax = _plane(ax)
-    _scatter(ax, X, model.predict(X), np.arange(len(model.cluster_centers_)), "cluster", size=18, alpha=0.7)
+    _scatter(ax, X, model.predict(X), np.arange(len(model.cluster_centers_)), "cluster", size=24, alpha=0.7)
     ink = plt.rcParams["text.color"]
     if trails:
         for index, trail in enumerate(model.center_history_.swapaxes(0, 1)):
@@ -193,7 +194,7 @@ def _colour(index: int) -> str:
 
 
 def _scatter(
-    ax: Axes, X: Floats, y: Labels, names: Labels, noun: str, size: float = 32, alpha: float = 1
+    ax: Axes, X: Floats, y: Labels, names: Labels, noun: str, size: float = 40, alpha: float = 1
 ) -> None:
     for index, name in enumerate(names):
         ax.scatter(
@@ -210,12 +211,16 @@ def _scatter(
 
 
 def _legend(ax: Axes) -> Axes:
-    """In a row above the axes, where it hides no data and needs no backing. A title goes above it."""
+    """In a row above the axes, where it hides no data and needs no backing."""
     count = len(ax.get_legend_handles_labels()[1])
     if count:
-        rows = -(-count // 5)
+        rows = math.ceil(count / 5)
+        # A title keeps clear of inset axes but not of a legend, so an empty inset holds the place.
+        ax.inset_axes((0, 1, 1, 0.08 * rows)).set_axis_off()
         spacing = {"borderaxespad": 0, "columnspacing": 1.2, "handletextpad": 0.4, "handlelength": 1.6}
-        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=-(-count // rows), frameon=False, **spacing)
+        ax.legend(
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=math.ceil(count / rows), frameon=False, **spacing
+        )
     return ax
 
 

@@ -96,9 +96,13 @@ def _cross_validation(
     """Deal the shuffled samples into folds. Each is held out once, while the others train."""
     X = as_samples(X)
     check_count("folds", folds, least=2, most=len(X))
-    order = np.random.default_rng(random_state).permutation(len(X))
-    fold_of = np.arange(len(X)) % folds
-    splits = [(order[fold_of != fold], order[fold_of == fold]) for fold in range(folds)]
+    rng = np.random.default_rng(random_state)
+    fold_of = rng.permutation(len(X)) % folds
+    # Each fold trains in an order of its own, so a learning curve averages over different small subsets.
+    splits = [
+        (rng.permutation(np.flatnonzero(fold_of != fold)), np.flatnonzero(fold_of == fold))
+        for fold in range(folds)
+    ]
     return X, as_column(np.asarray(y), len(X), "y"), splits
 
 

@@ -55,6 +55,13 @@ def test_a_plot_uses_the_given_axes_or_makes_its_own(call):
     assert dict(plt.rcParams) == settings
 
 
+def test_a_title_added_later_clears_the_legend():
+    ax = plots.classes(X, y)
+    title = ax.set_title("A title")
+    ax.figure.canvas.draw()
+    assert title.get_window_extent().y0 >= ax.get_legend().get_window_extent().y1
+
+
 def test_neighbours_are_joined_to_the_query():
     ax = plots.neighbours(knn, (0, 1))
     nearest = X[np.argsort(np.hypot(*(X - (0, 1)).T))[:3]]

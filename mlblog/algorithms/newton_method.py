@@ -17,7 +17,7 @@ def newton(
     gradient: Callable[[Floats], Floats],
     hessian: Callable[[Floats], Floats],
     *,
-    steps: int = 100,
+    steps: int = 300,
     tol: float = 1e-12,
 ) -> Descent:
     """Minimise a convex cost by θ ← θ - H⁻¹ ∇J. There is no learning rate to choose.
@@ -50,5 +50,5 @@ def newton(
 
 def _solve(hessian: Floats, slope: Floats) -> Floats:
     """H⁻¹ ∇J. Redundant parameters make H singular; a trace of extra curvature keeps it solvable."""
-    extra = 1e-13 * hessian.diagonal() + 1e-100
+    extra = 1e-14 * hessian.diagonal() + 1e-100
     return np.linalg.solve(hessian + np.diag(extra), slope).astype(float, copy=False)

@@ -1,0 +1,80 @@
+"""The entrance: check a post's stored results, or have it run."""
+
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from mlblog.cache import Store
+from mlblog.execute.packages import Packages, library_stamp
+from mlblog.execute.results import Results, Run, Stale
+from mlblog.model.cells import Program
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from mlblog.execute.job import OnCell
+    from mlblog.execute.scheduler import Scheduler
+
+
+class Executor:
+    """Starts no process or thread, and imports nothing to run with, before `submit` or `warm`.
+
+    Any thread may call any method. A preview keeps snapshots, never writes `_freeze/`, and runs a post that
+    uses the shell or the network only once.
+    """
+
+    def __init__(self, root: Path, store: Store, *, is_preview: bool = False) -> None:
+        self._root, self._store, self._is_preview = os.path.realpath(root), store, is_preview
+        self._results = Results(self._root, store, is_preview)
+        self._lock = threading.Lock()
+        self._packages: Packages | None = None
+        self._scheduler: Scheduler | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def check(self, program: Program) -> Run | Stale:
+        """The stored or frozen results if they still stand. Damaged frozen ones give a `Run` with problems."""
+        return self._results.check(program, self._installed())
+
+    def submit(self, program: Program, on_cell: "OnCell | None" = None) -> "Future[Run]":
+        """Run a post, cancelling any earlier run of it.
+
+        From another thread, `on_cell(i, None)` says that cell `i` starts and `on_cell(i, result)` that it is done.
+        """
+        return self._running().submit(program, on_cell)
+
+    def cancel(self, source: str) -> None:
+        if scheduler := self._scheduler:
+            scheduler.cancel(source)
+
+    def warm(self) -> None:
+        """Start loading NumPy, matplotlib and IPython, without waiting."""
+        self._running().warm()
+
+    def close(self) -> None:
+        """Cancel what is running, and leave no process or thread."""
+        with self._lock:
+            scheduler, self._scheduler = self._scheduler, None
+        if scheduler:
+            scheduler.close()
+
+    def _running(self) -> "Scheduler":
+        from mlblog.execute.scheduler import Scheduler
+
+        with self._lock:
+            if not self._scheduler:
+                self._scheduler = Scheduler(
+                    self._root, self._store, self._results, self._installed, self._is_preview
+                )
+            return self._scheduler
+
+    def _installed(self) -> Packages:
+        # Packages may be installed while a preview is open.
+        if not self._packages or (self._is_preview and self._packages.stamp != library_stamp()):
+            self._packages = Packages()
+        return self._packages

@@ -1,0 +1,1 @@
+"""matplotlib figures as SVG files that suit light and dark pages. Only workers import this package."""

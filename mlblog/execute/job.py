@@ -1,0 +1,181 @@
+"""One run of one post, as the builder drives it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from mlblog.errors import Problem
+from mlblog.execute import problems
+from mlblog.execute.messages import (
+    JOURNAL,
+    STREAMS,
+    Begin,
+    Done,
+    Exited,
+    Failed,
+    Finish,
+    Finished,
+    Message,
+    RunCell,
+    Use,
+)
+from mlblog.execute.observations import Observations
+from mlblog.execute.processes import Worker
+from mlblog.execute.results import code_keys
+from mlblog.model.cells import CellResult, Program
+
+if TYPE_CHECKING:
+    from mlblog.execute.snapshots import Snapshots
+
+MOST_SPOOLED_BYTES = 512 << 20
+_WATCH_SECONDS = 0.1
+
+OnCell = Callable[[int, CellResult | None], None]
+
+
+class Job:
+    """After `run`, there is a `problem`, or a result for every cell. Any thread may call `stop`."""
+
+    def __init__(
+        self, root: str, program: Program, on_cell: OnCell | None, snapshots: "Snapshots | None"
+    ) -> None:
+        self.program = program
+        self.results: list[CellResult] = []
+        self.modules: tuple[str, ...] = ()
+        self.problem: Problem | None = None
+        self.is_stopped = False
+        self._root, self._on_cell, self._snapshots = root, on_cell, snapshots
+        self._keys = code_keys(program)
+        self._worker: Worker | None = None
+        self._seconds = self._seconds_saved = 0.0
+        self._deadline = float("inf")
+        self._killed_for: Failed | None = None
+        self._journal_read = 0
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        if worker := self._worker:
+            worker.kill()
+
+    def run(self, start_worker: Callable[[], Worker]) -> None:
+        worker = self._resume()
+        if not worker:
+            worker = self._worker = start_worker()
+            self.observations = Observations(self._root, self.program)
+            if not worker.wait_until_started():
+                worker.close()
+                fix = "Check that `python -c 'import matplotlib.pyplot, IPython'` works, or reinstall mlblog."
+                self.problem = Problem(
+                    self.program.source, 1, "Python did not start for this post's cells", fix
+                )
+                return
+        with TemporaryDirectory(prefix="mlblog-", ignore_cleanup_errors=True) as spool:
+            self._spool = Path(spool)
+            try:
+                for name in (*STREAMS, JOURNAL):
+                    (self._spool / name).touch()
+                worker.tell(Begin(self._root, self.observations.folder, spool))
+                with self._watched(worker):
+                    self._run_cells(worker)
+            finally:
+                worker.close()
+            self._read_journal()
+        if self._snapshots:
+            self._snapshots.note_uses(self.program.source, self.observations)
+
+    def _resume(self) -> Worker | None:
+        while self._snapshots and (snapshot := self._snapshots.latest(self.program.source, self._keys)):
+            worker = self._worker = snapshot.template.fork()
+            if worker.wait_until_started():
+                self.observations = copy(snapshot.observations)
+                self.observations.survey_folder()
+                self.results = list(snapshot.results)
+                self._seconds = self._seconds_saved = snapshot.seconds
+                return worker
+            worker.close()
+            self._snapshots.drop([snapshot])
+        return None
+
+    def _run_cells(self, worker: Worker) -> None:
+        for index, cell in enumerate(self.program.cells):
+            if self.is_stopped:
+                return
+            self._report(index, None)
+            if index < len(self.results):
+                self._report(index, self.results[index])
+                continue
+            self.observations.add_spelled(cell.code)
+            reply = self._ask(worker, RunCell(index, cell), index)
+            if not isinstance(reply, Done):
+                return
+            self.results.append(reply.result)
+            self._report(index, reply.result)
+            self._keep_snapshot(worker)
+        if isinstance(reply := self._ask(worker, Finish(), len(self.results) - 1), Finished):
+            self.modules = reply.modules
+
+    def _report(self, index: int, result: CellResult | None) -> None:
+        if self._on_cell and not self.is_stopped:
+            self._on_cell(index, result)
+
+    def _ask(self, worker: Worker, message: Message, index: int) -> Message:
+        start = time.monotonic()
+        self._deadline = start + self.program.options.timeout
+        reply = worker.ask(message)
+        self._deadline = float("inf")
+        self._seconds += time.monotonic() - start
+        self._read_journal()
+        if isinstance(reply, Exited):
+            reply = self._killed_for or problems.explain_exit(reply)
+        if isinstance(reply, Failed):
+            self.problem = problems.describe(reply, self.program, index)
+        return reply
+
+    def _read_journal(self) -> None:
+        with open(self._spool / JOURNAL, "rb") as journal:
+            journal.seek(self._journal_read)
+            lines = journal.read().rpartition(b"\n")[0]
+        self._journal_read += len(lines)
+        for use in msgspec.json.Decoder(Use).decode_lines(lines):
+            self.observations.add(use)
+
+    def _keep_snapshot(self, worker: Worker) -> None:
+        if not self._snapshots:
+            return
+        from mlblog.execute.snapshots import WORTH_SECONDS, Snapshot
+
+        if self._seconds - self._seconds_saved >= WORTH_SECONDS and (template := worker.snapshot()):
+            self._seconds_saved = self._seconds
+            source, code = self.program.source, self._keys[len(self.results)]
+            self._snapshots.add(
+                Snapshot(source, code, template, tuple(self.results), copy(self.observations), self._seconds)
+            )
+
+    @contextmanager
+    def _watched(self, worker: Worker) -> Iterator[None]:
+        """Kill the worker if a cell runs out of time or fills the disk."""
+        is_over = threading.Event()
+
+        def watch() -> None:
+            while not is_over.wait(_WATCH_SECONDS):
+                if time.monotonic() > self._deadline:
+                    self._killed_for = problems.explain_timeout(self.program.options.timeout)
+                elif sum((self._spool / name).stat().st_size for name in STREAMS) > MOST_SPOOLED_BYTES:
+                    self._killed_for = problems.explain_flood(MOST_SPOOLED_BYTES)
+                if self._killed_for:
+                    worker.kill()
+
+        watcher = threading.Thread(target=watch, name="mlblog-watch")
+        watcher.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            watcher.join()

@@ -1,0 +1,193 @@
+"""IPython, fitted to run a post's cells and to hand what they show to a `Capture`."""
+
+import os
+import subprocess
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import product
+from typing import Any
+
+import numpy as np
+from IPython.core.compilerop import CachingCompiler
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.history import HistoryManager
+from IPython.core.interactiveshell import InteractiveShell
+from matplotlib.animation import Animation
+from matplotlib.figure import Figure
+from msgspec import structs
+
+from mlblog.execute.figures import backend
+from mlblog.execute.figures.drawing import Drawing, align
+from mlblog.execute.messages import Begin, Done, Failed
+from mlblog.execute.worker import failures
+from mlblog.execute.worker.capture import Capture, Shown
+from mlblog.execute.worker.places import Places
+from mlblog.model.cells import Cell, CellResult, Output
+from mlblog.outputs import from_bundle
+
+
+class _Compiler(CachingCompiler):
+    next_name = ""
+
+    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        name, self.next_name = self.next_name, ""
+        return name or super().get_code_name(raw_code, transformed_code, number)
+
+
+class _Publisher(DisplayPublisher):
+    shell: "Shell"
+
+    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
+        shown = data.get(backend.MIME) or self.shell.animations.get(str(data.get("text/html")))
+        if shown := shown or from_bundle(data, metadata or {}):
+            name = (options.get("transient") or {}).get("display_id")
+            (self.shell.capture.update if options.get("update") else self.shell.capture.show)(shown, name)
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.shell.capture.clear_output(wait)
+
+
+class _LastExpression(DisplayHook):
+    shell: "Shell"
+
+    def __call__(self, result: object = None) -> None:
+        if result is None or self.semicolon_at_end_of_expression(self.shell.code):
+            return
+        self.update_user_ns(result)
+        if not backend.is_plotting_residue(result):
+            self.shell.display_pub.publish(*self.compute_format_data(result))
+
+
+class Shell(InteractiveShell):
+    def __init__(self) -> None:
+        self.capture = Capture()
+        self.capture.install()
+        self.animations: dict[str, Output] = {}  # by the HTML that `to_jshtml` gave for them
+        self.code = ""
+        self._error: BaseException | None = None
+        super().__init__(
+            compiler_class=_Compiler,
+            display_pub_class=_Publisher,
+            displayhook_class=_LastExpression,
+            colors="nocolor",
+        )
+        figures = backend.FigureFormatter(parent=self.display_formatter)
+        figures.for_type(Figure, backend.draw)
+        figures.for_type(Animation, backend.animate)
+        self.display_formatter.formatters[backend.MIME] = figures
+        self.display_formatter.active_types = self.display_formatter.format_types
+        warnings.formatwarning = lambda message, category, *_, **__: f"{category.__name__}: {message}\n"
+
+    def begin(self, begin: Begin) -> None:
+        self.places = Places(begin.root)
+        self.capture.begin(begin.spool)
+
+    def run(self, index: int, cell: Cell) -> Done | Failed:
+        runs = []
+        names = [name for name, _ in cell.slider]
+        for values in product(*(values for _, values in cell.slider)):
+            setting = dict(zip(names, values, strict=True))
+            self.user_ns.update(setting)
+            with backend.figure_size(cell.figure_width, cell.figure_height):
+                shown = self._run_once(index, cell)
+            if error := self._error:
+                failure = failures.describe(error, index, cell.code, self.places)
+                if not cell.allow_error or isinstance(error, SystemExit):
+                    where = "".join(f"\nwith {name} = {value!r}" for name, value in setting.items())
+                    return structs.replace(failure, message=failure.message + where)
+                shown.append(Output("error", failure.message))
+            runs.append(shown)
+        self.animations = dict(list(self.animations.items())[-8:])
+        return Done(CellResult(tuple(tuple(self._finish(run, cell)) for run in align(runs))))
+
+    def _run_once(self, index: int, cell: Cell) -> list[Shown]:
+        self._error = None
+        self.code = cell.code
+        value: list[Shown] = []
+        with self._catching():
+            if cell.is_inline:
+                code = compile(cell.code.strip(), failures.cell_filename(index), "eval", dont_inherit=True)
+                value.append(_inline(eval(code, self.user_ns)))
+            else:
+                self._execute(index, cell.code)
+        if os.getpid() != self.capture.pid:  # the cell forked, and this is the child
+            os._exit(0)
+        with self._catching():
+            backend.show_remaining()
+        shown = self.capture.take()
+        return value if cell.is_inline else shown
+
+    def _execute(self, index: int, code: str) -> None:
+        self.compile.next_name = failures.cell_filename(index)
+        # IPython drops leading blank lines, which would shift the line numbers.
+        blank_lines = code[: len(code) - len(code.lstrip())].count("\n")
+        python = "\n" * blank_lines + self.transform_cell(code)
+        steps = self.run_cell_async(code, transformed_cell=python)
+        if "await" in python or "async" in python:
+            if self.should_run_async(code, transformed_cell=python):
+                self.loop_runner(steps)
+                return
+        with suppress(StopIteration):
+            steps.send(None)
+
+    @contextmanager
+    def _catching(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.showtraceback()
+
+    def _finish(self, run: list[Shown], cell: Cell) -> Iterator[Output]:
+        for shown in run:
+            if isinstance(shown, Drawing):
+                yield shown.output()
+            elif shown.kind not in ("stdout", "stderr", "text"):
+                yield shown
+            elif shown.kind != "stderr" or cell.keep_warnings:
+                yield structs.replace(shown, text=self.places.conceal(shown.text))
+
+    # What follows replaces IPython's ways with a terminal and a profile folder.
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        self._error = self._error or (exc_tuple or sys.exc_info())[1]
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    def showindentationerror(self) -> None:
+        self.showtraceback()
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def system(self, cmd: str) -> None:
+        self.user_ns["_exit_code"] = subprocess.call(self.var_expand(cmd, depth=1), shell=True)
+
+    def enable_gui(self, gui: object = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: str | None = None) -> tuple[str, str]:
+        return "inline", "inline"
+
+    def init_ipython_dir(self, ipython_dir: object) -> None:
+        pass
+
+    def init_profile_dir(self, profile_dir: object) -> None:
+        pass
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def init_history(self) -> None:
+        self.history_manager = HistoryManager(shell=self, parent=self, enabled=False, hist_file=":memory:")
+
+
+def _inline(value: object) -> Output:
+    for method in ("_repr_markdown_", "_repr_latex_"):
+        if not isinstance(value, type) and isinstance(text := getattr(value, method, lambda: None)(), str):
+            return Output("markdown", text)
+    with np.printoptions(legacy="1.25"):  # 0.25 for np.float64(0.25), inside lists too
+        return from_bundle({"text/plain": str(value)}, {}) or Output("text")

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from mlblog.markup.excerpt import excerpt_of
+from mlblog.markup.excerpt import excerpt_of, opening_paragraphs
 from mlblog.markup.parser import parse
-from mlblog.markup.plain_text import SUMMARY_LENGTH, reading_minutes, shorten, text_of
+from mlblog.markup.plain_text import SUMMARY_LENGTH, one_line, reading_minutes, shorten, without_markup
 from mlblog.markup.program import mark_cells
 from mlblog.markup.writing.formulas import settle_formulas
 from mlblog.markup.writing.headings import contents, settle_headings
-from mlblog.markup.writing.html import escape
 from mlblog.markup.writing.numbering import settle_references
 from mlblog.markup.writing.page import Page
 from mlblog.markup.writing.raw import raw_html
@@ -24,17 +23,14 @@ def compose(document: Document, results: Sequence[CellResult | None], surroundin
     maths_characters = settle_formulas(page)
     settle_headings(page)
     settle_references(page)
-    text = text_of(page.fill(draft, as_prose=True))
-    if not page.paragraphs and text:
-        page.paragraphs.append(f"<p>{escape(shorten(text, SUMMARY_LENGTH))}</p>")
-    excerpt, has_more = excerpt_of(page, draft)
+    text = one_line(page.fill(without_markup(draft), as_prose=True))
+    opening = opening_paragraphs(page, draft)
+    excerpt, has_more = excerpt_of(page, draft, opening)
     article = Article(
         html=page.fill(draft),
         excerpt=excerpt,
         has_more=has_more,
-        summary=shorten(
-            text_of(page.fill("".join(page.paragraphs[:3]), as_prose=True)) or text, SUMMARY_LENGTH
-        ),
+        summary=_summary(page, opening),
         text=text,
         headings=contents(page),
         minutes=reading_minutes(text),
@@ -45,6 +41,16 @@ def compose(document: Document, results: Sequence[CellResult | None], surroundin
     problems = sorted(dict.fromkeys(page.problems), key=lambda problem: (problem.path, problem.line))
     outline = Outline(tuple(dict.fromkeys(page.links)), tuple(page.ids), maths_characters, tuple(problems))
     return Rendered(article, outline, page.files)
+
+
+def _summary(page: Page, paragraphs: list[str]) -> str:
+    """The opening prose, with formulas as they read rather than as TeX."""
+    summary = ""
+    for paragraph in paragraphs:
+        summary = one_line(f"{summary} {without_markup(page.fill(paragraph))}")
+        if len(summary) >= SUMMARY_LENGTH:
+            break
+    return shorten(summary, SUMMARY_LENGTH)
 
 
 def _write(page: Page) -> tuple[str, str]:

@@ -3,33 +3,52 @@
 import re
 from collections.abc import Iterator
 from html import unescape
+from itertools import islice
 from urllib.parse import urljoin
 
-from mlblog.markup.plain_text import shorten
+from mlblog.markup.plain_text import SUMMARY_LENGTH, one_line, shorten, without_markup
 from mlblog.markup.writing.headings import FOOTNOTE_MARK
 from mlblog.markup.writing.html import ATTRIBUTE, PIECE, escape
 from mlblog.markup.writing.links import is_local
+from mlblog.markup.writing.outputs import PLOTLY_DIV
 from mlblog.markup.writing.page import MORE_ANCHOR, Page
 
-AUTOMATIC_LENGTH = 240  # bytes of UTF-8, so that Chinese gets about as many lines as English
-
+# Of an automatic excerpt, in bytes of UTF-8, so that Chinese gets about as many lines as English.
+_ENOUGH, _LONGEST = 120, 360
+_MAX_PARAGRAPHS = 4
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _ENDED_BY_SIBLING = frozenset({"p", "li", "dt", "dd", "tr", "td", "th", "option"})
 _HEADING_ANCHOR = re.compile(r'<a class="anchor" [^<>]*+></a>')
 _IMAGE = re.compile(r"<img [^<>]*+>")
-_EMPTY = re.compile(r"<a [^<>]*+></a>|(?<=<p>)(?:\s|<br>)++|<p>\s*+</p>\n?")
+_EMPTY_LINK = re.compile(r"<a [^<>]*+></a>")
+_LEADING_SPACE = re.compile(r"(?<=<p>)(?:\s|<br>)++")
 _PAGE_RELATIVE = re.compile(r"""\s(?:id=|name=|(?:href|src|poster)\s*=\s*+(?!["']?(?:/|https?:)))""", re.I)
+_SCRIPT = re.compile("<script", re.I)
 _TEXT_OR_MARK = re.compile("\0[0-9]*[\1\2]|[^\0]+")
 _MARK_WEIGHT = 8
 
 
-def excerpt_of(page: Page, draft: str) -> tuple[str, bool]:
+def opening_paragraphs(page: Page, draft: str) -> list[str]:
+    """The first few paragraphs of prose, without their images. A page with none gets one of its text."""
+    for paragraphs in (page.paragraphs, page.inner_paragraphs):
+        bare = (_without_images(paragraph) if "<img" in paragraph else paragraph for paragraph in paragraphs)
+        if opening := list(islice(filter(_has_content, bare), _MAX_PARAGRAPHS)):
+            return opening
+    text = shorten(one_line(without_markup(page.fill(draft))), SUMMARY_LENGTH)
+    return [f"<p>{escape(text)}</p>"] if text else []
+
+
+def _without_images(paragraph: str) -> str:
+    return _LEADING_SPACE.sub("", _EMPTY_LINK.sub("", _IMAGE.sub("", paragraph)))
+
+
+def excerpt_of(page: Page, draft: str, opening: list[str]) -> tuple[str, bool]:
     """The excerpt, and whether there is more. `draft` is the article with its slots unfilled."""
     head, marker, rest = draft.partition(MORE_ANCHOR)
     if marker and _has_content(head):
         excerpt, has_more = _closed(head), _has_content(rest)
     else:
-        excerpt = _opening(page.paragraphs)
+        excerpt = _shortened(opening)
         has_more = excerpt.strip() != draft.strip() and _has_content(draft)
     excerpt = FOOTNOTE_MARK.sub("", _HEADING_ANCHOR.sub("", excerpt.replace(MORE_ANCHOR, "")))
     return _portable(page.fill(excerpt), page.document.url).strip(), has_more
@@ -52,14 +71,11 @@ def _pieces(html: str) -> Iterator[tuple[str, re.Match[str] | None]]:
     yield html[position:], None
 
 
-def _opening(paragraphs: list[str]) -> str:
-    """The first paragraphs of prose without their images, cut where they grow long."""
+def _shortened(paragraphs: list[str]) -> str:
+    """Whole paragraphs until there is enough, the last cut short if it is long."""
     parts: list[str] = []
-    room = AUTOMATIC_LENGTH * 3 // 2
+    room = _LONGEST
     for paragraph in paragraphs:
-        paragraph = _EMPTY.sub("", _EMPTY.sub("", _IMAGE.sub("", paragraph)))
-        if not _has_content(paragraph):
-            continue
         for text, piece in _pieces(paragraph):
             for run in _TEXT_OR_MARK.findall(text):
                 size = _MARK_WEIGHT if run[0] == "\0" else len(run.encode())
@@ -69,35 +85,35 @@ def _opening(paragraphs: list[str]) -> str:
                 room -= size
                 parts.append(run)
             parts.append(piece[0] if piece else "")
-        if room <= AUTOMATIC_LENGTH:
+        if _LONGEST - room >= _ENOUGH:
             break
     return _closed("".join(parts))
 
 
 def _closed(html: str) -> str:
-    """End the elements that are still open."""
-    open_names: list[str] = []
-    for piece in PIECE.finditer(html):
-        name = (piece["name"] or "").lower()
-        if not name or name in _VOID or piece["opaque"] or piece["attributes"].endswith("/"):
+    """End the elements that are still open, and drop the end tags of those that never were."""
+    parts, open_names = [], list[str]()
+    for text, piece in _pieces(html):
+        parts.append(text)
+        name = (piece["name"] or "").lower() if piece else ""
+        if not piece or (piece["slash"] and name not in open_names[-50:]):
             continue
-        if not piece["slash"]:
-            if name not in _ENDED_BY_SIBLING or open_names[-1:] != [name]:
-                open_names.append(name)
-        elif name in open_names[-50:]:
+        parts.append(piece[0])
+        if piece["slash"]:
             while open_names.pop() != name:
                 pass
+        elif name and not (name in _VOID or piece["opaque"] or piece["attributes"].endswith("/")):
+            open_names += [] if name in _ENDED_BY_SIBLING and open_names[-1:] == [name] else [name]
+    html = "".join(parts)
     html = html.rstrip().removesuffix("<br>")
     # What was opened just before the cut holds nothing.
-    while (
-        open_names and html.endswith(f"<{open_names[-1]}>") and open_names[-1] in ("p", "li", "em", "strong")
-    ):
+    if open_names and html.endswith(f"<{open_names[-1]}>") and open_names[-1] in ("p", "li", "em", "strong"):
         html = html.removesuffix(f"<{open_names.pop()}>").rstrip()
     return html + "".join(f"</{name}>" for name in reversed(open_names)) + ("\n" if html else "")
 
 
 def _portable(html: str, page_url: str) -> str:
-    """Without ids, which would clash among excerpts, and without URLs that depend on the page."""
+    """Without ids, which would clash among excerpts, scripts, which need them, and page-relative URLs."""
 
     def attribute(found: re.Match[str], element: str) -> str:
         key, value = (found["key"] or "").lower(), (found["value"] or "").strip("\"'")
@@ -110,9 +126,13 @@ def _portable(html: str, page_url: str) -> str:
         return found[0]
 
     def tag(piece: re.Match[str]) -> str:
+        if (piece["opaque"] or "").lower() == "script":
+            return ""
+        if PLOTLY_DIV in piece[0]:
+            return "<div>"
         if not piece["name"] or not _PAGE_RELATIVE.search(piece["attributes"]):
             return piece[0]
         attributes = ATTRIBUTE.sub(lambda found: attribute(found, piece["name"]), piece["attributes"])
         return piece[0].replace(piece["attributes"], attributes, 1)
 
-    return PIECE.sub(tag, html) if _PAGE_RELATIVE.search(html) else html
+    return PIECE.sub(tag, html) if _PAGE_RELATIVE.search(html) or _SCRIPT.search(html) else html

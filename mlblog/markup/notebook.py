@@ -14,11 +14,10 @@ from mlblog.markup.prose import outside_code, search_prose
 from mlblog.markup.writing.page import Page
 from mlblog.slugs import slugize
 
-_COMMENT = outside_code(r"(?P<comment><!--(?s:.*?)(?:-->|\Z))")
-# A tag, or where a destination may stand: after `](`, `]:` or an attribute's `=`.
+_COMMENT = outside_code(r"<!--(?s:.*?)(?:-->|\Z)|^\[[^\]\n]*+\]: *(?:#|<>) .*")
+# Where a destination may stand (after `](`, `]:` or an attribute's `=`), or a tag.
 _DESTINATION = re.compile(
-    r"\{%[^%]{0,300}%\}(?![^\s()]*\))|(?<=\]\()[ <]*+[^()\n<>\"]{1,500}"
-    r"|(?<=\]:)[ <]*+[^\s<>]+|(?<==[\"'])[^\"'\n]{1,500}"
+    r"(?<=\]\()[ <]*+[^()\n<>\"]{1,500}|(?<=\]:)[ <]*+[^\s<>]+|(?<==[\"'])[^\"'\n]{1,500}|\{%[^%]{0,300}%\}"
 )
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -79,7 +78,11 @@ def _prose(page: Page, lines: list[str]) -> str:
         parts.append(text[position : comment.start()])
         position = comment.end()
     text = "".join(parts) + text[position:]
-    return _DESTINATION.sub(lambda found: _destination(page, found[0]), text).strip("\n").rstrip()
+    text = _DESTINATION.sub(lambda found: _destination(page, found[0]), text)
+    # However it was written, the name of an unpublished post must not get out.
+    for written in page.withheld:
+        text = text.replace(written, "")
+    return text.strip("\n").rstrip()
 
 
 def _destination(page: Page, written: str) -> str:

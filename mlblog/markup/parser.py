@@ -14,13 +14,15 @@ from mlblog.markup.maths import maths_plugin
 from mlblog.markup.nesting import MAX_NESTING, NestingError
 from mlblog.markup.rules.attributes import attributes_plugin
 from mlblog.markup.rules.bare_links import bare_links_plugin
+from mlblog.markup.rules.brackets import brackets_plugin
 from mlblog.markup.rules.cjk_emphasis import cjk_emphasis_plugin
 from mlblog.markup.rules.destinations import destinations_plugin
 from mlblog.markup.rules.divs import divs_plugin
 from mlblog.markup.rules.fences import fences_plugin
 from mlblog.markup.rules.headings import headings_plugin
+from mlblog.markup.rules.html_blocks import html_blocks_plugin
 from mlblog.markup.rules.lists import lists_plugin
-from mlblog.markup.rules.more import more_plugin
+from mlblog.markup.rules.quotes import quotes_plugin
 from mlblog.markup.rules.references import references_plugin
 from mlblog.markup.rules.shortcodes import shortcodes_plugin
 from mlblog.markup.rules.table_captions import table_captions_plugin
@@ -64,11 +66,11 @@ def _parser_for(document: Document, is_fragment: bool) -> MarkdownIt:
 @cache
 def _parser(is_quarto: bool, autolink: bool, smartypants: bool, is_fragment: bool) -> MarkdownIt:
     # markdown-it drops whatever is nested past its own limit, so ours has to come first.
-    options = {"maxNesting": MAX_NESTING + 5, "typographer": smartypants, "tasklists": True, "alerts": True}
-    md = MarkdownIt("commonmark", options).enable(["table", "strikethrough", "smartquotes"])
+    options = {"maxNesting": MAX_NESTING + 5, "tasklists": True, "alerts": True}
+    md = MarkdownIt("commonmark", options).enable(["table", "strikethrough"])
     md.disable("text_join")
     md.use(maths_plugin).use(deflist_plugin).use(cjk_emphasis_plugin).use(destinations_plugin)
-    md.use(divs_plugin).use(references_plugin).use(more_plugin)
+    md.use(brackets_plugin).use(divs_plugin).use(references_plugin).use(html_blocks_plugin)
     for plugin in (attributes_plugin, headings_plugin, table_captions_plugin):
         md.use(plugin, is_quarto)
     if is_quarto:
@@ -78,6 +80,8 @@ def _parser(is_quarto: bool, autolink: bool, smartypants: bool, is_fragment: boo
         md.use(sub_plugin).use(superscript_plugin)
     else:
         md.use(fences_plugin).use(lists_plugin)
+    if smartypants:
+        md.use(quotes_plugin)
     if autolink:
         md.use(bare_links_plugin)
     if not is_fragment:

@@ -3,25 +3,34 @@
 import re
 from html import unescape
 
-from mlblog.markup.cjk import LETTERS, PUNCTUATION, is_cjk
-from mlblog.markup.writing.html import PIECE
+from mlblog.markup.cjk import is_cjk
 
 SUMMARY_LENGTH = 160
 WORDS_A_MINUTE = 230
 CHARACTERS_A_MINUTE = 500
 
-_CJK = re.compile(f"[{LETTERS}{PUNCTUATION}]+")
-_CJK_PUNCTUATION = re.compile(f"[{PUNCTUATION}]")
-_PARTS_WORDS = re.compile(
-    r"<(?=br\b|/?(?:p|div|li|t[dh]|d[dt]|h[1-6]|pre|summary|label|fig(?:ure|caption)|blockquote|footer|mtd)\b)",
-    re.I,
+# In UTF-8, kana and Han characters (U+3000 to U+9FFF) start with one of these bytes.
+_CJK_FIRST_BYTES = bytes(range(0xE3, 0xEA))
+_LATER_BYTES = bytes(range(0x80, 0xC0))
+_TAG = re.compile(r"""<[/!?A-Za-z](?:[^<>"]++|"[^"<]*+")*+>""")
+_UNREAD = re.compile(
+    r"<(?:!--.*?(?:-->|\Z)"
+    r'|(?:sup class="footnote-ref"><a |a href="#fnref)[^<]*+</a>'
+    r"|((?i:script|style|annotation))\b.*?(?:</(?i:\1)\s*>|\Z))",
+    re.S,
 )
-_UNREAD = re.compile(r'<(?:sup class="footnote-ref">.{0,200}?</sup>|annotation\b[^<]*+</annotation>)')
+_WITHIN_A_LINE = re.compile(
+    r"</?(?:a|b|i|u|s|em|strong|code|span|mark|del|ins|kbd|su[bp]|small|font|m(?!td)\w+)\b[^<>]*+>", re.I
+)
 
 
-def text_of(html: str) -> str:
-    text = PIECE.sub("", _PARTS_WORDS.sub(" <", _UNREAD.sub("", html)))
-    return " ".join(unescape(text).split())
+def without_markup(html: str) -> str:
+    """Blocks leave a space, so that their words do not run together."""
+    return unescape(_TAG.sub(" ", _WITHIN_A_LINE.sub("", _UNREAD.sub("", html))))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def shorten(text: str, length: int) -> str:
@@ -33,7 +42,7 @@ def shorten(text: str, length: int) -> str:
 
 
 def reading_minutes(text: str) -> int:
-    others = _CJK.split(text)
-    words = " ".join(others)
-    characters = len(text) - (len(words) - len(others) + 1) - len(_CJK_PUNCTUATION.findall(text))
-    return max(1, round(len(words.split()) / WORDS_A_MINUTE + characters / CHARACTERS_A_MINUTE))
+    """Chinese and Japanese are counted by character, and the rest by word."""
+    others = text.encode().translate(None, _CJK_FIRST_BYTES + _LATER_BYTES)
+    characters, words = len(text) - len(others), len(others.split())
+    return max(1, round(words / WORDS_A_MINUTE + characters / CHARACTERS_A_MINUTE))

@@ -8,7 +8,8 @@ from markdown_it import MarkdownIt, helpers
 from markdown_it.common.normalize_url import validateLink
 
 _SPACED = re.compile(
-    r"""(?:\{%[^%\n]{1,300}%\}[^\s()]*+|[^\s<>()"'][^\n<>()"]{0,300}?\.[A-Za-z]\w{1,7})"""
+    r"""(?:\{%[^%\n]{1,300}%\}[^\s()]*+|#[^\n<>()"']{1,300}(?<! )"""
+    r"""|[^\s<>()"'][^\n<>()"]{0,300}?\.[A-Za-z]\w{1,7})"""
     r"""(?=[ ]*+\)|[ ]++"[^"\n]{0,300}"\))"""
 )
 

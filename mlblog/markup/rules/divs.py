@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
 from mlblog.markup.attributes import LIST, Attributes, read_attributes
-from mlblog.markup.nesting import line_at, lines_between, push_blocks
+from mlblog.markup.nesting import MAX_NESTING, NestingError, line_at, lines_between, push_blocks
 from mlblog.markup.prose import LINE_START, outside_code, search_prose
 
 _MARK = outside_code(LINE_START + r"(?P<colons>:{3,}+)(?P<info>.*)")
@@ -51,6 +51,8 @@ def _pair_marks(text: str) -> dict[int, int]:
     for mark in search_prose(_MARK, text):
         if _read_opener(mark["info"]) is not None:
             waiting.append(mark.start("colons"))
+            if len(waiting) > MAX_NESTING:
+                raise NestingError(text.count("\n", 0, mark.start()))
         elif waiting and not mark["info"].strip():
             closers[waiting.pop()] = mark.start("colons")
     return closers

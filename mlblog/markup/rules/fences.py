@@ -1,37 +1,89 @@
-"""A closing fence at the end of the last line of code, as older Hexo allowed."""
+"""Fences that share a line with prose or with code, as older Hexo allowed.
+
+Read as CommonMark, one of them turns the rest of a post inside out. Each is moved to a line of its own
+before parsing, and the tokens then get back the line numbers of the source.
+"""
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
 
-from mlblog.markup.nesting import line_at
+from mlblog.markup.cjk import is_cjk
+from mlblog.markup.prose import LINE_START
 
-_OPENER = re.compile(r"```[^`\n]*\n")
-_LANGUAGE = re.compile(r"```[ ]*[A-Za-z]")
+_WITHIN_A_LINE = re.compile(r"```(?<=[^\n`]```)")
+_FENCE_LINE = re.compile(
+    rf"(?P<margin>{LINE_START})(?P<before>[^\n]*?)(?P<mark>```++|~~~++)(?P<after>[^\n]*+)", re.M
+)
+_LANGUAGE = re.compile(r" *[A-Za-z][\w+#-]* *")
 
 
 def fences_plugin(md: MarkdownIt) -> None:
-    md.block.ruler.before("fence", "early_closed_fence", _fence)
+    md.core.ruler.after("normalize", "split_fence_lines", _split_lines)
+    md.core.ruler.push("restore_lines", _restore_lines)
 
 
-def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _split_lines(state: StateCore) -> None:
     text = state.src
-    opener = _OPENER.match(text, state.bMarks[start] + state.tShift[start])
-    closer = text.find("```", opener.end()) if opener else -1
-    if not opener or closer < 0 or state.is_code_block(start):
+    if not _WITHIN_A_LINE.search(text):
+        return
+    parts, added, position, line = [], [], 0, 0
+    for cut, margin in _cuts(text):
+        line += text.count("\n", position, cut) + 1
+        parts += [text[position:cut], "\n", margin]
+        added.append(line)
+        position = cut
+    state.src, state.env["added_lines"] = "".join(parts) + text[position:], added
+
+
+def _cuts(text: str) -> Iterator[tuple[int, str]]:
+    """Where a fence starts in mid-line, and the margin that its own line needs."""
+    lines = [line for line in _FENCE_LINE.finditer(text) if line["mark"][0] == "`" or not line["before"]]
+    opener: re.Match[str] | None = None
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if opener is None:
+            if not line["before"]:
+                opener = None if line["mark"][0] == "`" and "`" in line["after"] else line
+            elif following and _may_close(following) and _opens_late(line):
+                opener = line
+                yield line.start("mark"), following["margin"]
+        elif not line["before"]:
+            if line["mark"].startswith(opener["mark"]) and not line["after"].strip():
+                opener = None
+        elif opener["mark"] == "```" and _may_close(line) and (not following or _surely_opens(following)):
+            yield line.start("mark"), re.sub(r"[^\s>]", " ", opener["margin"]) if not opener["before"] else ""
+            opener = None
+
+
+def _may_close(line: re.Match[str]) -> bool:
+    return line["mark"] == "```" and not line["after"].strip()
+
+
+def _surely_opens(line: re.Match[str]) -> bool:
+    return _opens_late(line) if line["before"] else bool(line["after"].strip())
+
+
+def _opens_late(line: re.Match[str]) -> bool:
+    """Prose that leads into code: the fence names a language or follows a colon, and code comes next."""
+    last = line["before"].rstrip()[-1:]
+    has_colon, has_language = last in (":", "："), bool(_LANGUAGE.fullmatch(line["after"]))
+    if line["mark"] != "```" or not (has_language or (_may_close(line) and (has_colon or is_cjk(last)))):
         return False
-    last = line_at(state, closer)
-    if last >= end or closer <= state.bMarks[last] + state.tShift[last]:
-        return False
-    # Only where the fence would otherwise stay open, or take in the next listing.
-    following = text.find("```", closer + 3)
-    if text[closer + 3 : state.eMarks[last]].strip() or (
-        following >= 0 and not _LANGUAGE.match(text, following)
-    ):
-        return False
-    token = state.push("fence", "code", 0)
-    token.info, token.markup, token.map = opener[0][3:-1], "```", [start, last + 1]
-    token.content = state.getLines(start + 1, last + 1, state.sCount[start], False).rstrip()[:-3] + "\n"
-    state.line = last + 1
-    return True
+    return (has_colon and has_language) or not line.string.startswith("\n\n", line.end())
+
+
+def _restore_lines(state: StateCore) -> None:
+    if added := state.env.get("added_lines"):
+        _renumber(state.tokens, added)
+
+
+def _renumber(tokens: list[Token], added: list[int]) -> None:
+    for token in tokens:
+        if token.map:
+            start, end = token.map
+            token.map = [start - bisect_right(added, start), end - bisect_right(added, end - 1)]
+        _renumber(token.children or [], added)

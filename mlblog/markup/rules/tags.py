@@ -12,9 +12,10 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-from mlblog.markup.nesting import MAX_NESTING, line_at, lines_between, push_blocks
+from mlblog.markup.nesting import MAX_NESTING, NestingError, line_at, lines_between, push_blocks
 from mlblog.markup.prose import outside_code, search_prose
 
 # Their bodies are not Markdown, and hold no tags.
@@ -42,6 +43,7 @@ class Tag:
 def tags_plugin(md: MarkdownIt) -> None:
     md.block.ruler.before("table", "tag", _block, {"alt": ["paragraph", "reference", "blockquote", "list"]})
     md.inline.ruler.push("tag", _inline)
+    md.core.ruler.before("block", "tag_depth", _check_depth)
 
 
 def find_tags(text: str) -> dict[int, Tag]:
@@ -73,12 +75,25 @@ def find_tags(text: str) -> dict[int, Tag]:
 
 
 def _tag_at(text: str, position: int, env: MutableMapping[str, Any]) -> Tag | None:
-    if not text.startswith("{%", position):
-        return None
+    return _tags_in(text, env).get(position) if text.startswith("{%", position) else None
+
+
+def _tags_in(text: str, env: MutableMapping[str, Any]) -> dict[int, Tag]:
     known: dict[str, dict[int, Tag]] = env.setdefault("tags", {})
     if text not in known:
         known[text] = find_tags(text)
-    return known[text].get(position)
+    return known[text]
+
+
+def _check_depth(state: StateCore) -> None:
+    """Refuse before parsing, since each level reads its whole body again."""
+    ends: list[int] = []
+    for start, tag in _tags_in(state.src, state.env).items() if "{%" in state.src else ():
+        while ends and ends[-1] <= start:
+            ends.pop()
+        ends.append(tag.end)
+        if len(ends) > MAX_NESTING:
+            raise NestingError(state.src.count("\n", 0, start))
 
 
 def _block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -123,7 +138,7 @@ def _resume(state: StateBlock, line: int, position: int) -> None:
 
 def _inline(state: StateInline, silent: bool) -> bool:
     tag = _tag_at(state.src, state.pos, state.env)
-    if not tag or tag.end > state.posMax or state.level >= MAX_NESTING:
+    if not tag or tag.end > state.posMax:
         return False
     if not silent:
         opener = state.push("tag_open", "", 1)

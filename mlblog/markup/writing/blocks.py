@@ -36,12 +36,11 @@ def write_paragraph(page: Page, opener: Token, inner: Sequence[Token]) -> str:
 
 
 def _paragraph(page: Page, opener: Token, html: str) -> str:
-    if opener.hidden or not html:
-        return html
-    html = f"<p>{html}</p>\n"
-    if opener.level == 0 and not page.is_in_fragment:
-        page.paragraphs.append(html)
-    return html
+    if not html:
+        return ""
+    paragraph = f"<p>{html}</p>\n"
+    (page.inner_paragraphs if opener.level or page.is_in_fragment else page.paragraphs).append(paragraph)
+    return html if opener.hidden else paragraph
 
 
 def write_item(page: Page, opener: Token, inner: Sequence[Token]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import PurePosixPath
 from textwrap import dedent
 
@@ -131,10 +132,9 @@ def _path(page: Page, use: TagUse) -> str:
 
 
 def _kind_and_title(page: Page, words: list[str]) -> tuple[str, str]:
-    kind = "note"
-    while words and (words[0] in CALLOUT_KINDS or _NOTE_STYLE.fullmatch(words[0])):
-        kind, words = CALLOUT_KINDS.get(words[0], kind), words[1:]
-    return kind, page.markdown(" ".join(words).removeprefix("@").strip())
+    styles = list(takewhile(lambda word: word in CALLOUT_KINDS or _NOTE_STYLE.fullmatch(word), words))
+    kind = next(filter(None, map(CALLOUT_KINDS.get, styles)), "note")
+    return kind, page.markdown(" ".join(words[len(styles) :]).removeprefix("@").strip())
 
 
 def _note(page: Page, use: TagUse) -> str:

@@ -25,7 +25,7 @@ def write_formula(page: Page, token: Token) -> str:
 def formula_html(page: Page, formula: Formula) -> str:
     if formula.label and not page.claim(formula.label):
         formula = formula._replace(label="")
-    slot = page.slot()
+    slot = page.slot(prose=" " if formula.display else f"${formula.tex}$")
     page.formulas.append((formula, slot))
     return slot.mark
 
@@ -58,12 +58,10 @@ def settle_formulas(page: Page) -> str:
         return ""
     done = typeset([formula for formula, _ in page.formulas], page.document.style.maths)
     for (_, slot), html in zip(page.formulas, done.html, strict=True):
-        slot.html = slot.prose = html
+        slot.html = html
     for index, cause in done.errors.items():
         page.line = page.formulas[index][1].line
-        page.warn(
-            f"this formula cannot be typeset: {cause}", "Correct its TeX, or write `\\$` for a dollar sign."
-        )
+        page.warn(f"this formula cannot be typeset: {cause}")
     page.features.add("maths")
     page.numbers |= done.numbers
     page.ids |= dict.fromkeys(done.anchors)

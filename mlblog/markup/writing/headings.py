@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from html import unescape
 
 from markdown_it.token import Token
 
 from mlblog.markup.attributes import reference_kind
-from mlblog.markup.writing.html import PIECE, attributes_html, escape, presentation
+from mlblog.markup.plain_text import without_markup
+from mlblog.markup.writing.html import attributes_html, escape, presentation
 from mlblog.markup.writing.page import Page, Section
 from mlblog.model.article import Heading
 from mlblog.slugs import slugize
@@ -22,13 +22,9 @@ _BEFORE_FIRST_LETTER = re.compile(r"[\W\d_]*")
 
 
 def write_heading(page: Page, opener: Token, inner: Sequence[Token]) -> str:
-    formula_count = len(page.formulas)
     html = page.write(inner)
     attributes = opener.meta.get("attributes", {})
     given = page.claim(attributes.get("id", ""))
-    # An id is made of a formula's TeX, as it is where formulas are typeset in the browser.
-    for formula, slot in page.formulas[formula_count:]:
-        slot.prose = escape(f"${formula.tex}$")
     slug = given or _slug(page, html)
     section = Section(int(opener.tag[1]), slug, bool(given), html, page.slot())
     page.sections.append(section)
@@ -39,7 +35,7 @@ def write_heading(page: Page, opener: Token, inner: Sequence[Token]) -> str:
 
 
 def _slug(page: Page, html: str) -> str:
-    text = unescape(PIECE.sub("", page.fill(FOOTNOTE_MARK.sub("", html), as_prose=True)))
+    text = page.fill(without_markup(html), as_prose=True)
     if page.document.dialect == "quarto":
         slug = "-".join(_NOT_IN_PANDOC_ID.sub("", text.lower()).split())
         slug = _BEFORE_FIRST_LETTER.sub("", slug, count=1)

@@ -56,6 +56,7 @@ def find_post(page: Page, name: str) -> Target | None:
 
 def _noted(page: Page, target: Target, written: str, is_image: bool) -> Target:
     if target.is_withheld:
+        page.withheld[written] = None
         message = f"`{written}` leads to a draft or a future post, so the link is left out"
         page.warn(message, "It comes back once that post is published.")
     else:

@@ -19,7 +19,7 @@ def listing_html(page: Page, code: str, info: FenceInfo, link: Target | None = N
     if is_numbered or "mark" in info.options:
         html = _by_line(html, first, info)
     numbering = f' class="numbered" style="counter-reset:line {first - 1}"' if is_numbered else ""
-    slot = page.slot(f'<pre{numbering} tabindex="0"><code>{html}</code></pre>', escape(code))
+    slot = page.slot(f'<pre{numbering} tabindex="0"><code>{html}</code></pre>', code)
     language = attributes_html({"data-lang": info.language})
     return f'<figure class="code"{language}>{_caption(page, info, link)}{slot.mark}</figure>\n'
 

@@ -58,17 +58,11 @@ def settle_references(page: Page) -> None:
     for token, slot in page.references:
         label = token.meta["label"]
         if number := page.numbers.get(label):
-            slot.prose = escape(
-                number if token.meta["is_bare"] else f"{page.string(reference_kind(label))} {number}"
-            )
-            slot.html = f'<a class="xref" href="#{escape(label)}">{slot.prose}</a>'
+            slot.prose = number if token.meta["is_bare"] else f"{page.string(reference_kind(label))} {number}"
+            slot.html = f'<a class="xref" href="#{escape(label)}">{escape(slot.prose)}</a>'
             continue
-        slot.html = slot.prose = escape(token.content)
+        slot.html, slot.prose = escape(token.content), token.content
         page.line = slot.line
         guess = page.suggest(label, page.numbers)
-        fix = (
-            f"Did you mean `@{guess}`?"
-            if guess
-            else f"Add `#| label: {label}` to a cell that shows it, or `{{#{label}}}`."
-        )
-        page.warn(f"nothing on this page has the label `{label}`", fix)
+        fix = f"Give it to a cell that draws something (`#| label: {label}`), or add `{{#{label}}}`."
+        page.warn(f"nothing shown has the label `{label}`", f"Did you mean `@{guess}`?" if guess else fix)

@@ -25,6 +25,11 @@ _MAX_SUGGESTIONS = 20
 _MARK = re.compile("\0(?:([0-9]+)\1|\2)?")
 
 
+def as_block(html: str, token: Token) -> str:
+    """Mark what an inline token wrote as a block, unless emphasis or a link is around it."""
+    return html if token.level else BLOCK_EDGE + html.replace(BLOCK_EDGE, "") + BLOCK_EDGE
+
+
 @dataclass(slots=True)
 class Slot:
     """HTML that a short mark stands for until the page is complete.
@@ -36,7 +41,7 @@ class Slot:
     mark: str
     line: int
     html: str
-    prose: str  # what it adds to the page's plain text, as HTML
+    prose: str  # what it adds to the page's plain text
 
 
 @dataclass(slots=True)
@@ -62,12 +67,14 @@ class Page:
     problems: list[Problem] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     resolved: dict[str, Target] = field(default_factory=dict)  # by the destination or tag as written
+    withheld: dict[str, None] = field(default_factory=dict)  # what the author called unpublished posts
     ids: dict[str, None] = field(default_factory=dict)  # as an ordered set
     files: dict[str, bytes] = field(default_factory=dict)
     features: set[str] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
     numbers: dict[str, str] = field(default_factory=dict)  # label -> number
     paragraphs: list[str] = field(default_factory=list)  # those outside any other block
+    inner_paragraphs: list[str] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     formulas: list[tuple[Formula, Slot]] = field(default_factory=list)
     references: list[tuple[Token, Slot]] = field(default_factory=list)
@@ -119,7 +126,11 @@ class Page:
 
     def fill(self, draft: str, *, as_prose: bool = False) -> str:
         """Put what the slots hold in place of their marks."""
-        parts = _MARK.split(draft)
-        slots = (self.slots[int(index)] if index else None for index in parts[1::2])
-        parts[1::2] = [(slot.prose if as_prose else slot.html) if slot else "" for slot in slots]
+        if "\0" not in draft:
+            return draft
+        parts, slots = _MARK.split(draft), self.slots
+        parts[1::2] = [
+            (slots[int(index)].prose if as_prose else slots[int(index)].html) if index else ""
+            for index in parts[1::2]
+        ]
         return "".join(parts)

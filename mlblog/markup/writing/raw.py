@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from html import unescape
 
-from mlblog.markup.rules.more import MORE
+from mlblog.markup.rules.html_blocks import MORE
 from mlblog.markup.writing.html import ATTRIBUTE, PIECE, attributes_html, escape
 from mlblog.markup.writing.links import is_local, natural_size, note_picture, resolve
 from mlblog.markup.writing.page import MORE_ANCHOR, Page

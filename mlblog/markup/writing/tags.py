@@ -9,7 +9,7 @@ from mlblog.markup.rules.tags import Tag, find_tags
 from mlblog.markup.writing.builtin_tags import BUILT_IN, TagUse, split_words
 from mlblog.markup.writing.formulas import formulas_in_html
 from mlblog.markup.writing.html import escape
-from mlblog.markup.writing.page import BLOCK_EDGE, Page
+from mlblog.markup.writing.page import Page, as_block
 from mlblog.markup.writing.raw import raw_html
 from mlblog.markup.writing.templates import UsageError, template_html
 
@@ -42,7 +42,7 @@ def write_tag(page: Page, opener: Token, inner: Sequence[Token]) -> str:
     html = _tag_html(page, opener.meta["tag"], body, opener.content)
     if opener.block:
         return html + "\n"
-    return BLOCK_EDGE + html + BLOCK_EDGE if _BLOCK.match(html) else html
+    return as_block(html, opener) if _BLOCK.match(html) else html
 
 
 def _tag_html(page: Page, tag: Tag, body: str, source: str) -> str:
@@ -85,7 +85,7 @@ def write_shortcode(page: Page, token: Token) -> str:
     if token.info != "video":
         page.warn(f"the shortcode `{token.info}` is not supported", "Only `video` and `include` are.")
     elif html := _expand(page, "video", TagUse(token.content, text, split_words(text), "", "")):
-        return BLOCK_EDGE + html + BLOCK_EDGE
+        return as_block(html, token)
     return escape(token.content)
 
 

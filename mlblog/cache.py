@@ -88,7 +88,8 @@ class Store:
             PRAGMA auto_vacuum = FULL;
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = OFF;
-            CREATE TABLE IF NOT EXISTS entries (step, source, key, checksum, value, PRIMARY KEY (source, step));
+            CREATE TABLE IF NOT EXISTS entries
+                (step, source, key, checksum, value, PRIMARY KEY (source, step));
             """
         )
         opened = self._connections[os.getpid()] = connection, threading.Lock()

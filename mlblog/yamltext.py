@@ -1,5 +1,7 @@
 """YAML with scalars kept as typed: `3.10`, `no` and `1:30` stay text, and each field reads its own."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import yaml
@@ -35,10 +37,10 @@ def load(text: str, path: str, first_line: int = 1) -> tuple[Any, dict[str, int]
 
 
 class _Reader:
-    """Builds values from the parser's events, so that depth and size are refused before they cost anything."""
+    """Builds values from the parser's events, so that depth and size are refused before they cost much."""
 
     def __init__(self, text: str, path: str, first_line: int) -> None:
-        self._events = yaml.parse(text, _Loader)
+        self._events: Iterator[Any] = yaml.parse(text, _Loader)
         self._path, self._first_line = path, first_line
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
@@ -80,16 +82,16 @@ class _Reader:
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
-            key = str(self._value(event, name, depth + 1))
+            key, line = str(self._value(event, name, depth + 1)), event.start_mark.line
             dotted = f"{name}.{key}" if name else key
             value = self._value(next(self._events), dotted, depth + 1)
             if key == "<<" and isinstance(value, dict):
                 merged |= value
                 continue
             if key in mapping and mapping[key] != value:
-                raise self.fault(event.start_mark.line, f"`{key}` is set twice", "Keep one of the two.")
+                raise self.fault(line, f"`{key}` is set twice", "Keep one of the two.")
             mapping[key] = value
-            self.lines[dotted] = self._first_line + event.start_mark.line
+            self.lines[dotted] = self._first_line + line
         return merged | mapping
 
 
@@ -108,3 +110,8 @@ def as_flag(value: object) -> bool | None:
     return (
         True if word in ("true", "yes", "on", "1") else False if word in ("false", "no", "off", "0") else None
     )
+
+
+def untab(text: str) -> str:
+    """YAML forbids indenting with tabs; Hexo reads each as two spaces."""
+    return re.sub(r"(?m)^[ \t]*\t", lambda indent: indent[0].replace("\t", "  "), text)

@@ -81,6 +81,7 @@ class Article(Struct, frozen=True, omit_defaults=True):
     headings: tuple[Heading, ...] = ()
     minutes: int = 1
     thumbnail: Picture | None = None  # the first figure or image
+    photos: tuple[Picture, ...] = ()  # from the front matter
     notebook_url: str = ""  # of an executable post's download
     features: tuple[str, ...] = ()  # what the page must load: "maths", "mermaid", "plotly"
 

@@ -1,0 +1,208 @@
+"""From `_config.yml` and Hexo's `package.json` to a `Config`."""
+
+import json
+import os
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from msgspec import Struct
+
+from mlblog import yamltext
+from mlblog.config.keys import unused_keys
+from mlblog.config.overrides import read_execute, read_style
+from mlblog.errors import Problem, SiteError, closest
+from mlblog.fields import Fields, as_text
+from mlblog.model.cells import ExecuteOptions
+from mlblog.model.config import CONFIG_FILE, Config, Listing
+from mlblog.model.document import Style
+from mlblog.textfile import read_text
+
+_NEWEST_HEXO = 8
+_COLOUR = re.compile(r"#[0-9a-f]{3,8}|[a-z]+|[a-z]+\([\w\s.,%/-]+\)", re.IGNORECASE)
+
+
+class LoadedConfig(Struct, frozen=True):
+    config: Config
+    warnings: tuple[Problem, ...]
+    unused_keys: tuple[str, ...]
+
+
+def find_site(start: Path) -> Path:
+    """The nearest folder, from `start` up, that holds a config."""
+    for folder in (start, *start.parents):
+        if (folder / CONFIG_FILE).is_file():
+            return folder
+    fix = "Run mlblog in a site's folder, or start a site with `mlblog init DIR`."
+    raise SiteError(Problem(CONFIG_FILE, 1, "no such file here or in any folder above", fix))
+
+
+def load_config(root: Path) -> LoadedConfig:
+    values, lines = yamltext.load(yamltext.untab(read_text(root, CONFIG_FILE)), CONFIG_FILE)
+    if not isinstance(values, dict | None):
+        raise SiteError(Problem(CONFIG_FILE, 1, "the file holds no keys", "Write `key: value` lines."))
+    fields = Fields(values or {}, lines, CONFIG_FILE)
+    config = _read(fields, root, _hexo_version(root))
+    unused = unused_keys(fields)
+    fields.raise_errors()
+    return LoadedConfig(config, tuple(fields.problems), tuple(unused))
+
+
+def _read(fields: Fields, root: Path, hexo_version: int | None) -> Config:
+    url = _url(fields)
+    prefix = unquote(fields.text("root") or urlsplit(url).path).strip("/")
+    per_page = fields.number("per_page", 10)
+    periods = {"yearly": True, "monthly": True, "daily": False}
+    return Config(
+        folder=str(root),
+        hexo_version=hexo_version,
+        title=fields.text("title", "Blog"),
+        subtitle=fields.text("subtitle"),
+        description=fields.text("description"),
+        author=", ".join(fields.texts("author")),
+        language=next((name for name in fields.texts("language") if name != "default"), "en"),
+        timezone=_timezone(fields),
+        url=url,
+        root=quote(f"/{prefix}/") if prefix else "/",
+        permalink=fields.text("permalink") or ":year/:month/:day/:title/",
+        permalink_defaults=fields.text_mapping("permalink_defaults"),
+        trailing_html=fields.flag("pretty_urls.trailing_html", True),
+        source_dir=_source_dir(fields, root, hexo_version),
+        public_dir=fields.text("public_dir", "public"),
+        code_dir=_output_path(fields, "code_dir", "downloads/code"),
+        pagination_dir=_output_path(fields, "pagination_dir", "page"),
+        skip_render=fields.texts("skip_render"),
+        include=fields.texts("include"),
+        exclude=fields.texts("exclude"),
+        ignore=fields.texts("ignore"),
+        new_post_name=fields.text("new_post_name") or ":title.md",
+        default_layout=fields.text("default_layout") or "post",
+        filename_case=int(fields.number("filename_case", 0)),
+        titlecase=fields.flag("titlecase", False),
+        render_drafts=fields.flag("render_drafts", False),
+        post_asset_folder=fields.flag("post_asset_folder", False),
+        future=fields.flag("future", False),
+        style=_style(fields, url),
+        execute=read_execute(fields, ExecuteOptions()),
+        home=_listing(fields, "index", "index_generator.path", "", per_page),
+        archive=_listing(
+            fields, "archive", "archive_dir", "archives", 0 if fields.get("archive") == "1" else per_page
+        ),
+        tags=_listing(fields, "tag", "tag_dir", "tags", per_page),
+        categories=_listing(fields, "category", "category_dir", "categories", per_page),
+        archive_depths=tuple(
+            depth
+            for depth, (key, default) in enumerate(periods.items(), 1)
+            if fields.flag(f"archive_generator.{key}", default)
+        ),
+        default_category=fields.text("default_category") or "uncategorized",
+        category_map=fields.text_mapping("category_map"),
+        tag_map=fields.text_mapping("tag_map"),
+        feed_path=_optional_file(fields, "feed", "atom.xml"),
+        feed_limit=0 if fields.get("feed.limit") == "false" else int(fields.number("feed.limit", 20)),
+        sitemap_path=_optional_file(fields, "sitemap", "sitemap.xml"),
+        date_format=fields.text("date_format"),
+        menu=_links(fields, "menu"),
+        social=_links(fields, "social"),
+        accent=_accent(fields),
+        giscus=fields.text_mapping("giscus"),
+        params=fields.mapping("params"),
+        deploy=yamltext.plain(fields.get("deploy")),
+        lines={key: fields.line(key) for key in ("url", "permalink", "public_dir", "deploy", "future")},
+    )
+
+
+def _hexo_version(root: Path) -> int | None:
+    if not (root / "package.json").is_file():
+        return None
+    try:
+        package = json.loads(read_text(root, "package.json"))
+    except json.JSONDecodeError as error:
+        fix = "Repair it: it says which Hexo made the site's URLs."
+        raise SiteError(Problem("package.json", error.lineno, f"not valid JSON: {error.msg}", fix)) from None
+    fields = Fields(package if isinstance(package, dict) else {}, {}, "package.json")
+    named = [fields.get(key) for key in ("dependencies.hexo", "devdependencies.hexo", "hexo.version")]
+    if not any(named) and fields.get("hexo") is None:
+        return None
+    major = re.search(r"\d{1,3}", " ".join(map(as_text, named)))
+    return int(major[0]) if major else _NEWEST_HEXO
+
+
+def _url(fields: Fields) -> str:
+    url = (fields.text("url") or "http://example.com").strip().rstrip("/")
+    url = url if "://" in url else f"https://{url.lstrip('/')}"
+    if not re.fullmatch(r"(?i)https?://(?:[\w.-]+|\[::1\])(?::\d{1,5})?(?:/[^?#\x00-\x1f]*)?", url):
+        fields.error(
+            "url", f"`{fields.text('url')}` is not a web address", "Write it like https://example.org/blog"
+        )
+        return "http://example.com"
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}{quote(unquote(parts.path))}"
+
+
+def _timezone(fields: Fields) -> str:
+    name = fields.text("timezone").strip()
+    try:
+        return name and ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in sorted(available_timezones())}
+    if name.lower() in known:
+        return known[name.lower()]
+    example = known[closest(name.lower(), known, cutoff=0.8) or "asia/shanghai"]
+    fields.error("timezone", f"`{name}` is not a time zone", f"Use an IANA name, such as {example}.")
+    return ""
+
+
+def _source_dir(fields: Fields, root: Path, hexo_version: int | None) -> str:
+    is_hexo = (hexo_version or (root / "source/_posts").is_dir()) and not (root / "content").is_dir()
+    folder = os.path.relpath(root / (fields.text("source_dir") or ("source" if is_hexo else "content")), root)
+    if folder == ".":
+        fields.error("source_dir", "`source_dir` is the site's root", "Move posts and pages into `content/`.")
+    elif not (root / folder).is_dir():
+        fields.error("source_dir", f"there is no folder `{folder}`", "Create it, or correct `source_dir`.")
+    return Path(folder).as_posix()
+
+
+def _output_path(fields: Fields, key: str, default: str) -> str:
+    typed = fields.texts(key)
+    parts = [part for part in re.split(r"[/\\]", typed[0] if typed else default) if part not in ("", ".")]
+    if ".." in parts:
+        fields.error(key, f"`{key}` leads out of the site", "Remove the `..`.")
+    return "/".join(parts)
+
+
+def _optional_file(fields: Fields, key: str, default: str) -> str:
+    is_off = yamltext.as_flag(fields.get(key)) is False or not fields.flag(f"{key}.enable", True)
+    return "" if is_off else _output_path(fields, f"{key}.path", default)
+
+
+def _listing(fields: Fields, kind: str, folder_key: str, folder: str, per_page: float) -> Listing:
+    return Listing(
+        _output_path(fields, folder_key, folder),
+        int(fields.number(f"{kind}_generator.per_page", per_page)),
+        fields.text(f"{kind}_generator.order_by") or "-date",
+    )
+
+
+def _style(fields: Fields, url: str) -> Style:
+    new_tab_key = "external_link.enable" if isinstance(fields.get("external_link"), dict) else "external_link"
+    base = Style(
+        breaks=fields.flag("markdown.render.breaks", True),
+        anchor_case=int(fields.number("marked.modifyanchors", 0)),
+        external_links_in_new_tab=fields.flag(new_tab_key, True),
+        site_host=urlsplit(url).netloc,
+    )
+    return read_style(fields, base)
+
+
+def _links(fields: Fields, key: str) -> dict[str, str]:
+    # Hexo themes append an icon: `/about/ || fa fa-user`.
+    return {label: url.partition("||")[0].strip() for label, url in fields.text_mapping(key).items()}
+
+
+def _accent(fields: Fields) -> str:
+    accent = fields.text("accent").strip()
+    if "accent" in fields.values and not _COLOUR.fullmatch(accent):
+        fields.error("accent", "`accent` is not a CSS colour", 'Write it in quotes, like "#2563eb".')
+    return accent

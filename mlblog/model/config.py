@@ -1,0 +1,112 @@
+"""A site's settings."""
+
+import os
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from mlblog.model.cells import ExecuteOptions
+from mlblog.model.document import Style
+
+CONFIG_FILE = "_config.yml"
+
+
+class Listing(Struct, frozen=True):
+    folder: str
+    per_page: int  # 0: one page
+    order_by: str = "-date"
+
+
+class Config(Struct, frozen=True, dict=True):
+    folder: str  # the site's root on disk
+    hexo_version: int | None  # the major version that package.json names; None if this is no Hexo site
+
+    title: str
+    subtitle: str
+    description: str
+    author: str
+    language: str
+    timezone: str  # empty: the machine's
+
+    url: str  # no trailing slash
+    root: str  # starts and ends with "/"; percent-encoded
+    permalink: str
+    permalink_defaults: dict[str, str]
+    trailing_html: bool
+
+    source_dir: str
+    public_dir: str
+    code_dir: str
+    pagination_dir: str
+    skip_render: tuple[str, ...]
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
+    ignore: tuple[str, ...]
+
+    new_post_name: str
+    default_layout: str
+    filename_case: int
+    titlecase: bool
+    render_drafts: bool
+    post_asset_folder: bool
+    future: bool
+    style: Style
+    execute: ExecuteOptions
+
+    home: Listing
+    archive: Listing
+    tags: Listing
+    categories: Listing
+    archive_depths: tuple[int, ...]  # 1 for years, 2 for months, 3 for days
+    default_category: str
+    category_map: dict[str, str]
+    tag_map: dict[str, str]
+    feed_path: str  # empty: none
+    feed_limit: int  # 0: every post
+    sitemap_path: str
+
+    date_format: str  # Moment.js tokens; empty: the language's own
+    menu: dict[str, str]
+    social: dict[str, str]
+    accent: str
+    giscus: dict[str, str]
+    params: dict[str, Any]
+
+    deploy: Any  # as typed
+    lines: dict[str, int]  # of the keys that later messages point at
+
+    @cached_property
+    def directory(self) -> Path:
+        return Path(self.folder)
+
+    @cached_property
+    def public(self) -> Path:
+        return Path(os.path.normpath(self.directory / self.public_dir))
+
+    def url_for(self, path: str) -> str:
+        """The URL, from the host's root, of a path in the output. Every URL of the site is made here."""
+        path = path.lstrip("/")
+        if path == "index.html" or path.endswith("/index.html"):
+            path = path.removesuffix("index.html")
+        elif not self.trailing_html:
+            path = path.removesuffix(".html")
+        return self.root + quote(path, safe="/+,=@!$*;:")
+
+    def absolute(self, url: str) -> str:
+        """A URL from `url_for` with the site's scheme and host. Other URLs stay as they are."""
+        if not url.startswith("/") or url.startswith("//"):
+            return url
+        site = urlsplit(self.url)
+        if site.path and url.startswith(self.root):
+            return f"{self.url}/{url.removeprefix(self.root)}"
+        return f"{site.scheme}://{site.netloc}{url}"
+
+    def in_zone(self, time: datetime) -> datetime:
+        """A wall-clock time placed in the site's zone, or an instant moved into it."""
+        zone = ZoneInfo(self.timezone) if self.timezone else None
+        return time.replace(tzinfo=zone) if zone and not time.tzinfo else time.astimezone(zone)

@@ -1,0 +1,1 @@
+"""Where sources, markup, execution and the site meet. Start at `build.py`."""

@@ -1,0 +1,80 @@
+"""The site and its posts as templates see them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cached_property
+
+from mlblog.model.article import Article
+from mlblog.model.config import Config
+from mlblog.model.post import Catalog, Post
+from mlblog.site.taxonomy import Taxonomy, Term
+
+_RELATED_COUNT = 3
+# Related posts are sought among a term's nearest in time, so that a large blog takes linear time.
+_RELATED_REACH = 10
+
+
+class PostView:
+    def __init__(self, site: SiteView, post: Post) -> None:
+        self._site = site
+        self.meta = post
+        self.title, self.lang, self.extra = post.title, post.lang, post.extra
+        self.date = post.date.instant if post.date else None
+        self.updated = post.updated.instant if post.updated else self.date
+        self.hold = site.catalog.holds.get(post.source)
+        self.tags: list[Term] = []
+        self.categories: list[Term] = []
+        self.position = -1  # in `site.posts`
+
+    def __getattr__(self, name: str) -> object:
+        """Front matter that needs no work: description, excerpt, author, link, sticky, comments and so on."""
+        return getattr(self.meta, name)
+
+    @cached_property
+    def url(self) -> str:
+        return self._site.config.url_for(self.meta.path)
+
+    @property
+    def article(self) -> Article:
+        return self._site.read_article(self.meta.source)
+
+    @property
+    def older(self) -> PostView | None:
+        return self._site.posts[self.position + 1] if 0 <= self.position < len(self._site.posts) - 1 else None
+
+    @property
+    def newer(self) -> PostView | None:
+        return self._site.posts[self.position - 1] if self.position > 0 else None
+
+    @property
+    def related(self) -> list[PostView]:
+        """The posts that share most tags and categories; a rare term counts for more."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        for term in (*self.tags, *self.categories):
+            index = bisect_left(term.posts, self.position, key=lambda post: post.position)
+            for post in term.posts[max(index - _RELATED_REACH, 0) : index + _RELATED_REACH + 1]:
+                scores[post.position] += 1 + 1 / len(term.posts)
+        scores.pop(self.position, None)
+        best = sorted(scores, key=lambda position: (-scores[position], abs(position - self.position)))
+        return [self._site.posts[position] for position in best[:_RELATED_COUNT]]
+
+
+class SiteView:
+    def __init__(self, config: Config, catalog: Catalog, read_article: Callable[[str], Article]) -> None:
+        self.config, self.catalog, self.read_article = config, catalog, read_article
+        views = [PostView(self, post) for post in catalog.shown]
+        self.pages = [view for view in views if view.meta.is_page]
+        self.posts = [view for view in views if not view.meta.is_page]
+        self.posts.sort(key=lambda view: view.date or 0, reverse=True)
+        tags = Taxonomy(config, config.tags.folder, config.tag_map)
+        categories = Taxonomy(config, config.categories.folder, config.category_map)
+        for position, view in reversed(list(enumerate(self.posts))):
+            view.position = position
+            view.tags = tags.add(view, [(name,) for name in view.meta.tags])
+            view.categories = categories.add(view, view.meta.categories)
+        tags.finish()
+        categories.finish()
+        self.tags, self.categories, self.all_categories = tags.top, categories.top, categories.terms

@@ -1,0 +1,149 @@
+"""Writing a new source file from a scaffold."""
+
+import posixpath
+import re
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+
+from mlblog.errors import Problem, SiteError
+from mlblog.model.config import Config
+from mlblog.model.post import Moment
+from mlblog.slugs import slugize
+from mlblog.sources import front_matter, permalinks
+from mlblog.sources.dates import read_date
+from mlblog.sources.tree import SOURCE_EXTENSIONS
+from mlblog.textfile import read_text
+
+DATE_FORMAT = "%Y-%m-%d %H:%M:%S"
+
+_BUNDLED = {
+    "post": "---\ntitle: {{ title }}\ndate: {{ date }}\ntags:\n---\n",
+    "page": "---\ntitle: {{ title }}\ndate: {{ date }}\n---\n",
+    "draft": "---\ntitle: {{ title }}\ntags:\n---\n",
+}
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_VALUE_WITH_VARIABLE = re.compile(r"""(?m)^([ \t]*[\w-]+:)[ \t]*(["']?)(.*\{\{.*?)\2[ \t]*$""")
+_RESERVED_ON_WINDOWS = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")
+_LONGEST_SLUG = 200  # bytes
+
+
+class Request(Struct, frozen=True):
+    layout: str
+    title: str
+    slug: str | None = None
+    path: str | None = None
+    keys: dict[str, list[str]] = {}  # further front matter
+    replace: bool = False
+
+
+def has_layout(config: Config, name: str) -> bool:
+    return name in _BUNDLED or (
+        name.isidentifier() and (config.directory / "scaffolds" / f"{name}.md").is_file()
+    )
+
+
+def create(config: Config, request: Request) -> Path:
+    typed = read_date(request.keys.get("date", [""])[0])
+    date = config.in_zone(typed.time if typed else datetime.now(UTC))
+    slug = file_slug(request.slug or request.title, config)
+    text = _fill(config, request, date, slug)
+    for number in count():
+        file = _place(config, request, date, slug, f"-{number}" if number else "")
+        if request.replace and file.is_file():
+            set_aside(file)
+        if not is_taken(file):
+            break
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("x", encoding="utf-8", errors="replace", newline="\n") as new:
+        new.write(text)
+    if config.post_asset_folder and file.stem != "index":
+        file.with_suffix("").mkdir(exist_ok=True)
+    return file
+
+
+def file_slug(title: str, config: Config) -> str:
+    """A file name that is legal on every system, and never empty."""
+    slug = (
+        slugize(title, config.filename_case).encode(errors="ignore")[:_LONGEST_SLUG].decode(errors="ignore")
+    )
+    return f"{slug}-post" if _RESERVED_ON_WINDOWS.fullmatch(slug) else slug or "untitled"
+
+
+def post_name(config: Config, slug: str, date: datetime, keys: dict[str, str]) -> str:
+    """A post's path under `_posts`, from `new_post_name`."""
+    values = {"lang": config.language} | config.permalink_defaults | keys
+    values = {key: file_slug(value, config) for key, value in values.items()}
+    values |= permalinks.date_values(Moment.of(date)) | {"title": slug}
+    return permalinks.PLACEHOLDER.sub(lambda found: values.get(found[1], found[1]), config.new_post_name)
+
+
+def is_taken(file: Path) -> bool:
+    """Whether a source has this name, in any letter case, with any extension, or as a folder's index."""
+    names = {file.stem.casefold() + extension for extension in (file.suffix, *SOURCE_EXTENSIONS)}
+    siblings = (other.name.casefold() for other in file.parent.glob("*"))
+    return not names.isdisjoint(siblings) or any(file.with_suffix("").glob("index.*"))
+
+
+def set_aside(file: Path) -> None:
+    """Names that end in ~ are never published."""
+    backups = (file.with_name(f"{file.name}{'~' * tildes}") for tildes in count(1))
+    file.rename(next(backup for backup in backups if not backup.exists()))
+
+
+def _place(config: Config, request: Request, date: datetime, slug: str, suffix: str) -> Path:
+    folder = {"page": "", "draft": "_drafts/"}.get(request.layout, "_posts/")
+    if request.path:
+        stem, extension = posixpath.splitext(request.path.replace("\\", "/").strip("/"))
+        name = (
+            f"{stem}{suffix}{extension}"
+            if extension.lower() in SOURCE_EXTENSIONS
+            else f"{stem}{extension}{suffix}"
+        )
+    elif request.layout == "page":
+        name = f"{slug}{suffix}/index"
+    elif request.layout == "draft":
+        name = slug + suffix
+    else:
+        name = post_name(
+            config, slug + suffix, date, {key: values[0] for key, values in request.keys.items()}
+        )
+    path = f"{config.source_dir}/{folder}{name}{'' if name.lower().endswith(SOURCE_EXTENSIONS) else '.md'}"
+    if ".." in name.split("/") or re.search(r'[<>:"|?*\x00-\x1f]', name):
+        raise SiteError(
+            Problem(path, 1, "not a usable file name", 'Leave out `..` and the characters <>:"|?*.')
+        )
+    return config.directory / path
+
+
+def _fill(config: Config, request: Request, date: datetime, slug: str) -> str:
+    path = f"scaffolds/{request.layout}.md"
+    has_own = (config.directory / path).is_file()
+    scaffold = (
+        read_text(config.directory, path) if has_own else _BUNDLED.get(request.layout, _BUNDLED["post"])
+    )
+    found = front_matter.split(scaffold, path)
+    values = {"title": request.title, "date": f"{date:{DATE_FORMAT}}", "layout": request.layout, "slug": slug}
+    values |= {key: ", ".join(typed) for key, typed in request.keys.items()}
+
+    def expand(text: str) -> str:
+        return _VARIABLE.sub(lambda variable: values.get(variable[1], ""), text)
+
+    head = _VALUE_WITH_VARIABLE.sub(
+        lambda line: f"{line[1]} {front_matter.quote(expand(line[3]))}", found.head if found else ""
+    )
+    text = f"---\n{head}---\n{expand(scaffold[found.body_start if found else 0 :])}"
+    fields = front_matter.read_fields(front_matter.split(text, path), path)
+    needed = {"title": request.title}
+    if request.layout not in ("page", "draft"):
+        own_keys = set(permalinks.PLACEHOLDER.findall(config.permalink)) - permalinks.BUILT_IN
+        needed |= {"date": values["date"]} | dict.fromkeys(
+            sorted(own_keys - set(config.permalink_defaults)), slug
+        )
+    keys = {key: [value] for key, value in needed.items() if not fields.get(key)} | request.keys
+    for key, typed in keys.items():
+        quoted = ", ".join(map(front_matter.quote, typed))
+        text = front_matter.with_key(text, path, key, f"[{quoted}]" if typed[1:] else quoted)
+    return text

@@ -7,9 +7,10 @@ REFERENCE_KINDS = {"fig": "figure", "tbl": "table", "eq": "equation", "sec": "se
 Attributes = dict[str, str]  # classes are under "class", with spaces between
 
 _VALUE = r""""(?:[^"\\]|\\.){0,2000}+"|'[^']{0,2000}+'|[^\s{}"',]++"""
-_ITEM = rf"""([#.])([^\s{{}}"'=,]++)|([\w:-]++)[ ]*+=[ ]*+({_VALUE})|-|=html"""
-_ITEMS = re.compile(_ITEM)
-LIST = re.compile(rf"\{{\s*+(?:(?:{_ITEM})[\s,]*+){{1,50}}+\}}")
+_NAME = r"""[^\s{}"'=,]++"""
+_ITEMS = re.compile(rf"([#.])({_NAME})|([\w:-]++) *+= *+({_VALUE})")
+# No groups here: Python 3.11 loses track of one inside a possessive repeat.
+LIST = re.compile(rf"\{{\s*+(?:(?:[#.]{_NAME}|[\w:-]++ *+= *+(?:{_VALUE})|-|=html)[\s,]*+){{1,50}}+\}}")
 
 
 def read_attributes(text: str) -> Attributes:

@@ -98,7 +98,7 @@ def _flag(*words: str) -> Callable[[Any], bool | str]:
     def read(value: Any) -> bool | str:
         flag = yamltext.as_flag(value)
         if flag is None and value not in words:
-            raise ValueError(f"Write {' or '.join(('true', 'false', *words))}.")
+            raise ValueError(f"Write {', '.join((*words, 'true'))} or false.")
         return str(value) if flag is None else flag
 
     return read

@@ -11,10 +11,11 @@ from markdown_it.token import Token
 
 from mlblog.markup.program import CellSource
 from mlblog.markup.prose import outside_code, search_prose
+from mlblog.markup.writing.links import is_local
 from mlblog.markup.writing.page import Page
 from mlblog.slugs import slugize
 
-_COMMENT = outside_code(r"<!--(?s:.*?)(?:-->|\Z)|^\[[^\]\n]*+\]: *(?:#|<>) .*")
+_UNSEEN = outside_code(r"<!--(?s:.*?)(?:-->|\Z)|^\[[^^\]\n][^\]\n]*+\]: *+<?(?P<url>[^\s<>]*+).*")
 # Where a destination may stand (after `](`, `]:` or an attribute's `=`), or a tag.
 _DESTINATION = re.compile(
     r"(?<=\]\()[ <]*+[^()\n<>\"]{1,500}|(?<=\]:)[ <]*+[^\s<>]+|(?<==[\"'])[^\"'\n]{1,500}|\{%[^%]{0,300}%\}"
@@ -74,15 +75,21 @@ def _code(cell: CellSource) -> str:
 
 def _prose(page: Page, lines: list[str]) -> str:
     text, parts, position = "\n".join(lines), [], 0
-    for comment in search_prose(_COMMENT, text):
-        parts.append(text[position : comment.start()])
-        position = comment.end()
+    for found in search_prose(_UNSEEN, text):
+        if _is_unseen(page, found["url"]):
+            parts.append(text[position : found.start()])
+            position = found.end()
     text = "".join(parts) + text[position:]
     text = _DESTINATION.sub(lambda found: _destination(page, found[0]), text)
     # However it was written, the name of an unpublished post must not get out.
     for written in page.withheld:
         text = text.replace(written, "")
     return text.strip("\n").rstrip()
+
+
+def _is_unseen(page: Page, url: str | None) -> bool:
+    """A comment, or a link's definition that serves as one or names a file that the page does not."""
+    return not url or url == "#" or (is_local(url) and not url.startswith("#") and url not in page.resolved)
 
 
 def _destination(page: Page, written: str) -> str:

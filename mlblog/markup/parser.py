@@ -6,7 +6,6 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.deflist import deflist_plugin
-from mdit_py_plugins.footnote import footnote_plugin
 
 from mlblog.errors import SiteError
 from mlblog.markup.dispatch import dispatch_plugin
@@ -19,6 +18,7 @@ from mlblog.markup.rules.cjk_emphasis import cjk_emphasis_plugin
 from mlblog.markup.rules.destinations import destinations_plugin
 from mlblog.markup.rules.divs import divs_plugin
 from mlblog.markup.rules.fences import fences_plugin
+from mlblog.markup.rules.footnotes import footnotes_plugin
 from mlblog.markup.rules.headings import headings_plugin
 from mlblog.markup.rules.html_blocks import html_blocks_plugin
 from mlblog.markup.rules.lists import lists_plugin
@@ -85,7 +85,7 @@ def _parser(is_quarto: bool, autolink: bool, smartypants: bool, is_fragment: boo
     if autolink:
         md.use(bare_links_plugin)
     if not is_fragment:
-        md.use(footnote_plugin).use(tags_plugin).use(shortcodes_plugin)
+        md.use(footnotes_plugin).use(tags_plugin).use(shortcodes_plugin)
         md.core.ruler.after("inline", "inline_lines", _map_inline_tokens)
     return md.use(dispatch_plugin)
 

@@ -75,6 +75,7 @@ class Page:
     numbers: dict[str, str] = field(default_factory=dict)  # label -> number
     paragraphs: list[str] = field(default_factory=list)  # those outside any other block
     inner_paragraphs: list[str] = field(default_factory=list)
+    cited_notes: list[int] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     formulas: list[tuple[Formula, Slot]] = field(default_factory=list)
     references: list[tuple[Token, Slot]] = field(default_factory=list)

@@ -76,5 +76,4 @@ _CONTAINERS: dict[str, Callable[[Page, Token, Sequence[Token]], str]] = {
     "div_open": divs.write_div,
     "alert_open": divs.write_alert,
     "footnote_block_open": footnotes.write_footnotes,
-    "footnote_open": footnotes.write_footnote,
 }

@@ -1,0 +1,41 @@
+"""Markup as a whole site sees it."""
+
+KBD = '<kbd title="{{ options.get("title", "") }}">{{ args | join("+") }}</kbd>'
+CARD = '<div class="card"><img src="/logo.txt" alt="">{{ markdown(text) }}{{ body }}</div>'
+
+
+def test_a_site_adds_and_replaces_tags(site):
+    site.configure(url="https://notes.test/lab/")
+    site.write("content/logo.txt", "")
+    site.write("theme/tags/kbd.html", KBD)
+    site.write("theme/tags/card.html", CARD)
+    site.write("theme/tags/note.html", "<aside>{{ source | trim }}</aside>")
+    site.post(
+        "a", "Press {% kbd Ctrl '<' %}.\n\n{% card *T* %}\n[b](/a/)\n{% endcard %}\n{% note %}<{% endnote %}"
+    )
+    site.build("--strict")
+    page = site.read("a/")
+    assert '<p>Press <kbd title="">Ctrl+&lt;</kbd>.</p>' in page
+    assert 'src="/lab/logo.txt" alt=""><em>T</em><p><a href="/lab/a/">b</a></p></div>' in page
+    assert "<aside>&lt;</aside>" in page
+
+
+def test_a_failing_template_is_named_with_its_line(site):
+    site.write("theme/tags/undefined.html", "<b>\n{{ nothing }}</b>")
+    site.write("theme/tags/malformed.html", "\n\n{% if %}")
+    site.post("a", "{% undefined %}\n{% malformed %}")
+    output = site.build(status=1)
+    assert "theme/tags/undefined.html:2: this template fails: 'nothing' is undefined" in output
+    assert "theme/tags/malformed.html:3: " in output and "content/_posts/a.md:6" in output
+
+
+def test_links_to_a_draft_give_nothing_away(site):
+    site.post("zq7canary", folder="_drafts")
+    links = (
+        "{% post_link zq7canary %} [soon](../_drafts/zq7canary.md) <a href='../_drafts/zq7canary.md'>b</a>"
+    )
+    site.post("a", f"{links}\n\n```{{python}}\n6 * 7\n```")
+    assert "a.md:5: warning" in site.build()
+    output = site.output()
+    assert "a/a.ipynb" in output and ">42</pre>" in site.read("a/")
+    assert [path for path, data in output.items() if b"zq7canary" in data] == []

@@ -13,7 +13,7 @@ from mlblog.markup.writing.page import Page
 from mlblog.model.article import Link, Picture, Target
 
 _ELSEWHERE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|//")
-_WEB_HOST = re.compile(r"(?:https?:)?//(?:[^/?#@]*+@)?([^/?#:]*)", re.I)
+_WEB_HOST = re.compile(r"(?:https?:)?//(?:[^/?#@]*+@)?([^/?#]*)", re.I)
 _PATH_TAG = re.compile(r"\{%-?\s*+(post|asset)_path\s([^%]+?)-?%\}(.*)")
 _NEEDS_ENCODING = re.compile(r"[^\w;/?:@&=+$,.!~*'()#-]", re.ASCII)
 

@@ -36,6 +36,8 @@ def parse(document: Document) -> list[Token]:
         return _parser_for(document, is_fragment=False).parse(document.text)
     except NestingError as error:
         raise _too_deep(document, error.line + 1) from None
+    except RecursionError:  # images and notes each start the count afresh
+        raise _too_deep(document, 1) from None
 
 
 def parse_fragment(document: Document, text: str, line: int, *, inline: bool) -> list[Token]:

@@ -11,11 +11,13 @@ from mlblog.markup.writing.page import Page
 from mlblog.markup.writing.values import value_of
 
 _MAY_HOLD_MATHS = re.compile(r"\$|\\[(\[]|\\begin\{")
+# Hexo's authors put these around `{{` in TeX.
+_RAW_TAG = re.compile(r"\{%-?\s*+(?:end)?raw\s*+-?%\}")
 _SPECIAL_IN_TEX = re.compile(r"(?<!\\)[%#&$]")
 
 
 def write_formula(page: Page, token: Token) -> str:
-    tex = token.content
+    tex = _RAW_TAG.sub("", token.content) if "{%" in token.content else token.content
     if "values" in token.meta:
         indexes = iter(token.meta["values"])
         tex = EXPRESSION_IN_MATHS.sub(lambda _: _as_tex(page, next(indexes)), tex)

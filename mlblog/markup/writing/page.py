@@ -63,7 +63,7 @@ class Page:
     is_in_fragment: bool = False
     has_marker: bool = False
     thumbnail: Picture | None = None
-    figure: str = ""  # the number of the figure being written, for its parts
+    figure: str = ""  # the name of the figure being written, which numbers its parts
     problems: list[Problem] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     resolved: dict[str, Target] = field(default_factory=dict)  # by the destination or tag as written

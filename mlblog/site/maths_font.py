@@ -15,18 +15,20 @@ _COMMON = frozenset(
     _between(" ", "~")
     + _between("α", "ω")
     + "\xa0ΓΔΘΛΞΠΣΦΨΩϑϕϵℓ∂∇∞∅∀∃¬±∓×÷·⋅∘∗−′″‖∣∥⊤⊥⟂…⋯⋮⋱←→↦⇒⇔⟹∈∉⊂⊆∩∪∖∧∨∝∼≃≈≠≡≤≥≪≫⊕⊗⊙∑∏∫√⌈⌉⌊⌋⟨⟩⏞⏟"
-    + "ˆ˜¯˙‾\u0302\u0303\u0332\u20d7\u2061\u2063\ufe00\ufe01ℂ𝔼ℕℙℝℤ𝒟ℒ𝒩𝒪"
+    + "ˆ˜¯˙‾ˇ¨\u0302\u2061\u2063\ufe00\ufe01ℂ𝔼ℕℙℝℤ𝒟ℒ𝒩𝒪"
 )
 # A browser draws a lone letter with the italic character that Unicode has for it.
 _ITALIC_RANGES = (("𝐴", "𝑧"), ("𝚤", "𝚥"), ("𝛢", "𝜛"))
 _ITALIC_H = "ℎ"
-_FEATURES = ("ssty", "dtls", "flac", "kern", "ccmp")  # script sizes, dotless letters, flat accents
+_FEATURES = ("ssty", "ss04", "dtls", "flac", "kern", "ccmp")  # script sizes, primes, dotless i, flat accents
 _LICENCE_NAMES = (7, 13, 14)  # the trademark notice, the licence and its address; the copyright stays anyway
 
 
 def beyond_common(characters: str) -> str:
     """Those of the characters, sorted, that the font may have and does not always include."""
-    return "".join(sorted(c for c in set(characters) - _COMMON if unicodedata.east_asian_width(c) not in "WF"))
+    return "".join(
+        sorted(c for c in set(characters) - _COMMON if unicodedata.east_asian_width(c) not in "WF")
+    )
 
 
 def subset(characters: str) -> bytes:

@@ -1,7 +1,8 @@
 """Pygments' grammars, run without trying every rule at every position.
 
-A `RegexLexer` tries up to fifty rules for one token. The two characters at hand rule out nearly all of them, so
-each state learns, pair by pair, which rules are left. The rules, their order and their callbacks stay Pygments'.
+A `RegexLexer` tries up to fifty rules for one token. The two characters at hand rule out nearly all of
+them, so each state learns, pair by pair, which are left. The rules, their order and their callbacks are
+Pygments' own.
 """
 
 from collections.abc import Callable, Iterable

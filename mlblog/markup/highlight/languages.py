@@ -6,7 +6,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_by_name, get_all_lexers
 
 # Names from highlight.js and Prism, and everyday ones, that Pygments lacks or reads otherwise.
-_ALIASES = {
+ALIASES = {
     "bash": ("env", "dotenv", "shellscript", "terminal"),
     "batch": ("cmd", "dos"),
     "console": ("shellsession", "sh-session"),
@@ -31,7 +31,7 @@ _ALIASES = {
 
 
 def find_lexer(language: str) -> type[Lexer] | None:
-    """For a name in lower case. Plug-ins are not searched, so a page does not depend on what else is installed."""
+    """For a name in lower case. Plug-ins are not searched: a page must not depend on what is installed."""
     alias = _aliases().get(language)
     return find_lexer_class_by_name(alias) if alias and alias != "text" else None
 
@@ -39,4 +39,4 @@ def find_lexer(language: str) -> type[Lexer] | None:
 @cache
 def _aliases() -> dict[str, str]:
     known = {alias: alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
-    return known | {name: alias for alias, names in _ALIASES.items() for name in names}
+    return known | {name: alias for alias, names in ALIASES.items() for name in names}

@@ -19,7 +19,7 @@ def may_match(pattern: re.Pattern[str], prefix: str) -> bool:
 
 
 def _advance(nodes: list[_Node], prefix: str, offsets: set[int]) -> set[int]:
-    """Where in the prefix matching may be after these nodes. Once it has reached the end, anything may follow."""
+    """Where in the prefix matching may be after these nodes. Once at its end, anything may follow."""
     end = len(prefix)
     for kind, value in nodes:
         if not offsets or end in offsets:

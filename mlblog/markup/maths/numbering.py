@@ -1,7 +1,7 @@
 """Rows, equation numbers and labels, by LaTeX's rules.
 
-math-core takes `\\tag` only in ASCII and only directly inside a few environments, and its counter cannot be shared
-with Quarto's labels. So numbers are worked out here, and math-core only sets a mark where each one goes.
+math-core takes `\\tag` only in ASCII and only directly inside a few environments, and its counter cannot
+be shared with Quarto's labels. So numbers are worked out here, and math-core sets a mark where each one goes.
 """
 
 import re

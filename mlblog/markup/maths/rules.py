@@ -12,7 +12,7 @@ from mlblog.markup.maths import spans
 
 _DISPLAY_OPENER = re.compile(r"\$\$|\\\[|\\begin\{")
 _UNDERLINE = re.compile(r"(?:-+|=+)[ \t]*")
-_TABLE = re.compile(r"^.*\|.*\n[ \t>]*+([|:-][|: \t-]++)$(?:\n.*\S.*)*", re.M)
+_TABLE = re.compile(r"^(?=.*\|).*+\n[ \t>]*+([|:-][|: \t-]++)$(?:\n.*\S.*)*", re.M)
 _BAR = re.compile(r"(?<!\\)\|")
 _HIDDEN_BAR = "\0"  # markdown-it has replaced every NUL that the author typed
 
@@ -34,7 +34,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
             return False
         # The second dollar must not open an inline formula.
         if not silent:
-            state.pending += "$$"
+            state.push("text", "", 0).content = "$$"
         state.pos += 2
         return True
     if not silent:
@@ -109,7 +109,9 @@ def _lines_near_display(text: str) -> frozenset[int]:
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """markdown-it's table, read with the bars inside formulas out of sight."""
     text, below = state.src, start + 1
-    if below >= end or not text.startswith(("|", "-", ":"), state.bMarks[below] + state.tShift[below]):
+    if below >= end or text.find("|", state.bMarks[start], state.eMarks[start]) < 0:
+        return False
+    if not text.startswith(("|", "-", ":"), state.bMarks[below] + state.tShift[below]):
         return False
     first_token = len(state.tokens)
     state.src = _hide_bars(text)
@@ -135,7 +137,7 @@ def _hide_in_row(row: str, columns: int) -> str:
     pieces, position = [], 0
     for span in spans.scan(row, 0, len(row), len(row)):
         formula = row[span.start : span.end]
-        # A pair of `\|` is a norm. A lone one is the table's escape for a plain bar, and is left to the table.
+        # A pair of `\|` is a norm. A lone one is the table's own escape for a plain bar.
         if formula.count("\\|") % 2 == 0:
             formula = formula.replace("\\|", "\\" + _HIDDEN_BAR)
         pieces += [row[position : span.start], _BAR.sub(_HIDDEN_BAR, formula) if has_surplus else formula]

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-
-MAX_LENGTH = 20_000  # characters in a formula
+MAX_LENGTH = 10_000  # characters in a formula
 
 
 class Span(NamedTuple):
@@ -20,9 +19,13 @@ class Span(NamedTuple):
 
 
 _EXPRESSION = r"`\{python\}[^`\n]*`"
-_TEXT = r"\\(?:text[a-z]*|[mh]box|tag\*?)\s?\{(?:[^{}\n]|\{[^{}\n]*\}){0,200}+\}"
-_INLINE = re.compile(rf"\$((?:[^$\\`]++|{_TEXT}|\\.|{_EXPRESSION})++)\$", re.S)
-_DISPLAY = re.compile(rf"\$\$(?!\$)((?:[^$\\]++|{_TEXT}|\\.|\$(?!\$))++)\$\$", re.S)
+_TEXT_OPENER = r"\\(?:text[a-z]*|[mh]box|tag\*?)\s?\{"
+_TEXT = _TEXT_OPENER + r"(?:[^{}\n]|\{[^{}\n]*\}){0,200}+\}"
+# The dollars in `\text{if $x$}` close nothing. Only so many are passed over, to keep the search short.
+_INNER = _TEXT_OPENER + r"(?:[^{}$\n]*+\$[^$\n]++\$){1,9}+[^{}$\n]*+\}"
+_INLINE_RUN = rf"(?:[^$\\`]++|(?!{_INNER})\\.|{_EXPRESSION})*+"
+_INLINE = re.compile(rf"\$({_INLINE_RUN}(?:{_INNER}{_INLINE_RUN}){{0,20}}+)\$", re.S)
+_DISPLAY = re.compile(r"\$\$(?!\$)((?:[^$\\]++|\\.|\$(?!\$))++)\$\$", re.S)
 # Hexo eats one backslash, so its authors doubled them.
 _BRACKETED = {
     "\\(": re.compile(r"\\\(((?:[^\\]++|\\[^()])++)\\\)"),
@@ -153,7 +156,7 @@ def _bracketed(text: str, start: int, limit: int) -> Span | None:
 
 @lru_cache(maxsize=4)
 def _environment_ends(text: str) -> dict[int, int]:
-    """For each `\\begin` that is closed, where its `\\end` ends. Only the outermost of a kind is a formula."""
+    """For each `\\begin` that is closed, where its `\\end` ends."""
     ends = {}
     opened: dict[str, list[int]] = {}
     for found in _ENVIRONMENT.finditer(text):

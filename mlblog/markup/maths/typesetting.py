@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from html import escape, unescape
 from typing import NamedTuple
 
-from math_core import LatexError, LatexToMathML
-
 from mlblog.markup.maths import dialect
 from mlblog.markup.maths.macros import Macros, TexError
+from mlblog.markup.maths.mathml import convert
 from mlblog.markup.maths.numbering import MARK, Counter, Number
 from mlblog.markup.maths.spans import MAX_LENGTH
 from mlblog.markup.maths.wrapping import wrap
@@ -65,7 +63,7 @@ class _Document:
                 return ""
             if not formula.display and (reference := re.fullmatch(r"\\text\{(\x01\d+\x02)\}", tex)):
                 return reference[1]
-            html = _convert(tex, formula.display)
+            html = convert(tex, formula.display)
         except TexError as error:
             self.errors[index] = str(error)
             self.references.pop(index, None)
@@ -108,7 +106,7 @@ class _Document:
         return _REFERENCE.sub(mark, tex) if "ref" in tex else tex
 
     def _number(self, index: int, html: str, numbers: list[Number]) -> str:
-        """Put the numbers in place of their marks. A label that cannot go on its number goes before the formula."""
+        """Put the numbers in place of their marks. An id that cannot go on a number goes in front."""
         anchors, cells = "", []
         for number in numbers:
             identities = [self._claim(index, label, number) for label in number.labels]
@@ -142,25 +140,6 @@ def _plain(tag: str) -> str:
     """The text of a `\\tag`, which may hold maths."""
     tag = tag.replace("$", "").strip()
     try:
-        return unescape(re.sub("<[^>]*>", "", _convert(tag, False))) if "\\" in tag else tag
+        return unescape(re.sub("<[^>]*>", "", convert(tag, False))) if "\\" in tag else tag
     except TexError:
         return tag
-
-
-def _convert(tex: str, display: bool) -> str:
-    try:
-        mathml = _converter().convert_with_local_state(tex, displaystyle=display)
-    except LatexError as error:
-        cause = str(error).partition(": ")[2].removesuffix(".")
-        fix = (
-            "Check its spelling, or define it as a macro"
-            if cause.startswith("Unknown")
-            else "Correct the TeX"
-        )
-        raise TexError(f"{cause[:1].lower()}{cause[1:]}. {fix}") from None
-    return mathml.replace("&ApplyFunction;", "\u2061")
-
-
-@cache
-def _converter() -> LatexToMathML:
-    return LatexToMathML(macros=dict(dialect.STAND_INS), fancy_error=False, allow_unreliable_rendering=True)

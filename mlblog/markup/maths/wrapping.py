@@ -10,18 +10,20 @@ _FITS = 24  # narrow symbols that are sure to fit on one line of a phone
 
 
 def wrap(mathml: str) -> str:
-    """A long formula as several, parted after its outermost operators as TeX would. What is left long scrolls."""
+    """A long formula as several, parted after its outermost operators. A part that is still long scrolls."""
     if _width(mathml) <= _FITS:
         return mathml
     body = mathml.removeprefix("<math>").removesuffix("</math>")
-    pieces, start, depth, is_break = [], 0, 0, False
+    pieces, start, depth, brackets, shortest = [], 0, 0, 0, 0
     for tag in _TAG.finditer(body):
         closes, name, is_empty, text = tag.groups()
         if depth == 0:
-            if is_break and _width(body[start : tag.start()]) > _FITS // 4:
+            if shortest and _width(body[start : tag.start()]) > shortest:
                 pieces.append(body[start : tag.start()])
                 start = tag.start()
-            is_break = name == "mo" and text in _BREAK_AFTER
+            brackets += (text in ("(", "[")) - (text in (")", "]"))
+            # A break between brackets reads badly, so it waits until the piece is long.
+            shortest = _FITS // (2 if brackets else 4) if name == "mo" and text in _BREAK_AFTER else 0
         depth += -1 if closes else not is_empty
     return "<wbr>".join(map(_piece, [*pieces, body[start:]]))
 

@@ -48,7 +48,7 @@ def from_bundle(data: Mapping[str, Any], metadata: Mapping[str, Any]) -> Output 
         if mime in _IMAGES:
             if image := _image(value, _IMAGES[mime], metadata.get(mime, metadata)):
                 return image
-        elif isinstance(value, str):
+        elif mime != _PLOTLY and isinstance(value, str):
             return _text(mime, _encodable(value))
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from mlblog.execute.files import ABSENT, PRESENT, Contents, ListingKind, list_names, locate
+from mlblog.execute.files import ABSENT, FOLDER, PRESENT, Contents, ListingKind, list_names, locate
 
 UNSETTLED = "changed during the run"
 
@@ -43,7 +43,9 @@ class Evidence(Struct, frozen=True):
         return None
 
     def inputs(self, root: str) -> tuple[str, ...]:
-        paths = (self.files.keys() - set(self.written)) | set(self._folders(root))
+        # A folder that was only asked after could be any, and too large to watch.
+        files = {path for path, content in self.files.items() if content != FOLDER}
+        paths = (files - set(self.written)) | set(self._folders(root))
         return tuple(sorted({locate(path, root) for path in paths}))
 
     def _folders(self, root: str) -> Iterator[str]:

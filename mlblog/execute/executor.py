@@ -38,13 +38,14 @@ class Executor:
         self.close()
 
     def check(self, program: Program) -> Run | Stale:
-        """The stored or frozen results if they still stand. Damaged frozen ones give a `Run` with problems."""
+        """The stored or frozen results, if they stand. Damaged frozen ones give a `Run` with problems."""
         return self._results.check(program, self._installed())
 
     def submit(self, program: Program, on_cell: "OnCell | None" = None) -> "Future[Run]":
         """Run a post, cancelling any earlier run of it.
 
-        From another thread, `on_cell(i, None)` says that cell `i` starts and `on_cell(i, result)` that it is done.
+        On another thread, `on_cell(i, None)` says that cell `i` starts, and `on_cell(i, result)` that it
+        is done.
         """
         return self._running().submit(program, on_cell)
 

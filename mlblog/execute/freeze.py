@@ -12,10 +12,10 @@ from msgspec import Meta, Struct, structs
 
 from mlblog.errors import Problem, SiteError
 from mlblog.execute.evidence import UNSETTLED, Evidence, Listing
-from mlblog.execute.files import ABSENT, Contents, is_within, locate
+from mlblog.execute.files import ABSENT, FOLDER, Contents, is_within, locate
 from mlblog.model.cells import CellResult, Output, OutputKind, Program
 
-FOLDER = "_freeze"
+FREEZE_FOLDER = "_freeze"
 FORMAT = 1
 _INDEX = "results.json"
 _FILE_NAME = r"^[0-9a-f]{16}\.[a-z]{3,4}$"
@@ -67,7 +67,7 @@ def code_key(program: Program) -> str:
 
 
 def read(root: str, program: Program) -> Frozen | None:
-    path = f"{FOLDER}/{program.source}/{_INDEX}"
+    path = f"{FREEZE_FOLDER}/{program.source}/{_INDEX}"
     index_file = Path(root, path)
     if not index_file.exists():
         return None
@@ -112,7 +112,7 @@ def write(
     cells = [[[_dump(output, files) for output in run] for run in result.runs] for result in results]
     index = _Index(FORMAT, code_key(program), _portable(evidence, root, contents), cells)
     files[_INDEX] = msgspec.json.format(msgspec.json.encode(index), indent=1) + b"\n"
-    folder = Path(root, FOLDER, program.source)
+    folder = Path(root, FREEZE_FOLDER, program.source)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, data in files.items():  # the index comes last, so it never names a missing file
@@ -122,7 +122,7 @@ def write(
             if old.name not in files and re.match(_FILE_NAME, old.name):
                 old.unlink()
     except OSError as error:
-        message = f"cannot write {FOLDER}/{program.source}: {error.strerror}"
+        message = f"cannot write {FREEZE_FOLDER}/{program.source}: {error.strerror}"
         return (Problem(program.source, 1, message, "Make that folder writable, or remove `freeze`."),)
     return ()
 
@@ -143,27 +143,29 @@ def _file_name(data: bytes, extension: str) -> str:
 
 def _portable(evidence: Evidence, root: str, contents: Contents) -> Evidence:
     """The part of the evidence that means the same in another checkout on another machine."""
-    files = {}
+    hashes = {}
     written = set(evidence.written)
     for path, content in evidence.files.items():
         name = _from_root(path, root)
-        if name and path not in written and (content != ABSENT or name == path):
+        if name and path not in written and (name == path or content not in (ABSENT, FOLDER)):
             is_marker = content in (ABSENT, UNSETTLED)
-            files[name] = content if is_marker else contents.of(locate(path, root), ignore_line_ends=True)
+            hashes[name] = content if is_marker else contents.of(locate(path, root), ignore_line_ends=True)
     listings: list[Listing] = [
         structs.replace(listing, path=name)
         for listing in evidence.listings
         if (name := _from_root(listing.path, root)) and not any(map(os.path.isabs, listing.names))
     ]
     return Evidence(
-        files, tuple(listings), tuple(path for path in evidence.written if not os.path.isabs(path))
+        hashes, tuple(listings), tuple(path for path in evidence.written if not os.path.isabs(path))
     )
 
 
 def _from_root(path: str, root: str) -> str | None:
+    mlblog = Path(__file__).parents[1]
+    if mlblog.parent != Path(root) and is_within(locate(path, root), str(mlblog)):
+        return None  # installed, so it counts as a package
     if not os.path.isabs(path):
         return path
-    is_ours = is_within(path, str(Path(__file__).parents[1]))
-    if is_ours or _MACHINE_FILES.search(path) or Path(path).drive != Path(root).drive:
+    if _MACHINE_FILES.search(path) or Path(path).drive != Path(root).drive:
         return None
     return Path(os.path.relpath(path, root)).as_posix()

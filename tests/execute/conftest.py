@@ -88,8 +88,7 @@ def post(new_post):
     return new_post()
 
 
-@pytest.fixture
-def open_post():
+def _open_posts():
     """Opens a post in any site with an executor of its own."""
     executors = []
 
@@ -101,3 +100,7 @@ def open_post():
     yield open_
     for executor in executors:
         executor.close()
+
+
+open_post = pytest.fixture(_open_posts, name="open_post")
+open_post_for_module = pytest.fixture(_open_posts, name="open_post_for_module", scope="module")

@@ -29,9 +29,9 @@ _DEFAULT_SIZE = (7, 5)  # inches, as in Quarto
 
 
 class FigureFormatter(BaseFormatter):
-    format_type = MIME  # type: ignore[assignment]
-    print_method = "_repr_mlblog_"  # type: ignore[assignment]
-    _return_type = (drawing.Drawing, Output)  # type: ignore[assignment]
+    format_type = MIME
+    print_method = "_repr_mlblog_"
+    _return_type = (drawing.Drawing, Output)
 
 
 class FigureManager(FigureManagerBase):
@@ -44,7 +44,7 @@ class FigureManager(FigureManagerBase):
 
 
 class FigureCanvas(FigureCanvasAgg):
-    manager_class = FigureManager  # type: ignore[assignment]
+    manager_class = FigureManager
 
 
 def install() -> None:
@@ -53,9 +53,7 @@ def install() -> None:
     pyplot.switch_backend(f"module://{__name__}")
     # The reader's browser supplies the fonts that this machine lacks.
     warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not support")
-    warnings.filterwarnings(
-        "ignore", r".* is non-interactive, and thus|Animation was deleted without|To exit: use"
-    )
+    warnings.filterwarnings("ignore", r".* is non-interactive, and thus|Animation was deleted without")
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     logging.getLogger("matplotlib.mathtext").setLevel(logging.ERROR)
     Animation.to_jshtml = _animation_html  # type: ignore[method-assign, assignment]
@@ -127,7 +125,7 @@ def is_plotting_residue(value: object, depth: int = 3) -> bool:
     """Whether this is what a plotting call happens to return, such as a list of lines."""
     if isinstance(value, Figure):
         return False
-    if isinstance(value, Artist | Colorbar):
+    if isinstance(value, Artist | Colorbar) or type(value).__module__ == "matplotlib.container":
         return True
     if isinstance(value, dict):
         value = list(value.values())

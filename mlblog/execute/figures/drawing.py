@@ -106,6 +106,9 @@ def _render(figure: Figure, rasterised: list[Artist]) -> Drawing:
         for mark in rasterised:
             stack.callback(mark.set_rasterized, mark.get_rasterized())
             mark.set_rasterized(True)
+        for axes in figure.axes:  # a 3D one draws its background before it opens its group
+            stack.callback(axes.patch.set_gid, axes.patch.get_gid())
+            axes.patch.set_gid("axes")
         renderer = Renderer(width * _POINTS_PER_INCH, height * _POINTS_PER_INCH, _RASTER_DPI)
         # Layout engines measure with the canvas's renderer, which had better be this one.
         stack.enter_context(_shadowed(figure, "_get_renderer", lambda: renderer))

@@ -1,4 +1,4 @@
-"""Text in figures. The reader's browser draws it, so it needs no font on this machine; formulas are outlines."""
+"""Text in figures. The browser draws it, so it needs no font on this machine. Formulas are outlines."""
 
 import re
 import unicodedata
@@ -60,14 +60,14 @@ def _measure_plain(text: str, font_file: Any, size: float) -> tuple[float, float
 
 
 def write(
-    writer: Any, text: str, font: FontProperties, is_maths: Any, artist: Any, placing: str, style: str
+    writer: Any, text: str, font: FontProperties, is_maths: Any, artist: Any, attributes: dict[str, str]
 ) -> None:
     if is_maths:
-        writer.start("g", transform=placing, style=style)
+        writer.start("g", attributes)
         _write_formula(writer, text, font, is_maths)
         writer.end("g")
         return
-    attributes = {"transform": placing, "style": f"{style};font:{_css_font(font, font.get_size_in_points())}"}
+    attributes["style"] += f";font:{_css_font(font, font.get_size_in_points())}"
     # The reader's font may be narrower than the one that was measured, so hold the text by its aligned side.
     side = artist.get_horizontalalignment() if artist else "center"
     if artist and artist.get_rotation() and artist.get_rotation_mode() != "anchor":
@@ -82,7 +82,7 @@ def _css_font(font: FontProperties, size: float) -> str:
     families = [_FAMILIES.get(name) or repr(re.sub(r"[^\w .-]", "", name)) for name in font.get_family()]
     if families[-1] not in _FAMILIES.values():
         families.append(_FAMILIES["sans-serif"])
-    weight = font_manager.weight_dict.get(font.get_weight(), font.get_weight())  # type: ignore[arg-type]
+    weight = font_manager.weight_dict.get(font.get_weight(), font.get_weight())
     manner = [str(part) for part in (font.get_style(), weight) if part not in ("normal", 400)]
     return " ".join([*manner, f"{size:.4g}px", ",".join(families)])
 

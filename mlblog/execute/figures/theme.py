@@ -5,6 +5,7 @@ on an image, a filled shape or a background that the author chose, they are kept
 """
 
 from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from matplotlib.path import Path
@@ -61,14 +62,18 @@ class Backdrops:
     def add(self, box: Box, outline: Path | None = None, follows_theme: bool = False) -> None:
         if area(box) >= _SMALLEST_BACKDROP:
             self._painted.append(_Backdrop(box, outline, follows_theme))
-            if len(self._painted) > _MOST_BACKDROPS:
-                del self._painted[min(range(len(self._painted)), key=lambda i: area(self._painted[i].box))]
+        if len(self._painted) > 2 * _MOST_BACKDROPS:  # keep the largest, so that time stays linear
+            largest = nlargest(_MOST_BACKDROPS, enumerate(self._painted), key=lambda each: area(each[1].box))
+            self._painted = [backdrop for _, backdrop in sorted(largest, key=lambda each: each[0])]
 
     def follows_theme(self, box: Box) -> bool:
         box = box[0] - 0.5, box[1] - 0.5, box[2] + 0.5, box[3] + 0.5  # a line has no area
-        centre = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-        for backdrop in reversed(self._painted):
-            is_covered = area(intersection(box, backdrop.box)) >= 0.8 * area(box)
-            if is_covered and (backdrop.outline is None or backdrop.outline.contains_point(centre)):
-                return backdrop.follows_theme
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        for behind, outline, follows_theme in reversed(self._painted):
+            if (
+                behind[0] <= x <= behind[2]
+                and area(intersection(box, behind)) >= 0.8 * area(box)
+                and (outline is None or outline.contains_point((x, y)))
+            ):
+                return follows_theme
         return True

@@ -59,7 +59,7 @@ class _Sink(io.RawIOBase):
         return STREAMS.index(self._stream) + 1
 
     def write(self, data: "ReadableBuffer") -> int:
-        if os.getpid() != self._capture.pid:  # in a forked child, or before any post
+        if not self._capture.is_collecting:
             return os.write(self.fileno(), data)
         self._capture.print(self._stream, data := bytes(data))
         return len(data)
@@ -69,8 +69,9 @@ class Capture:
     """Python's streams come straight here. Descriptors 1 and 2 go to files, read before each new output."""
 
     def __init__(self) -> None:
-        self.pid = 0
+        self.is_collecting = False  # not before a post begins, nor in a forked child
         self._lock = threading.RLock()
+        self._is_due_to_drain = True
         self._spools: dict[Stream, int] = {}
         self._streams = [
             io.TextIOWrapper(_Sink(self, name), "utf-8", "backslashreplace", "\n", write_through=True)
@@ -80,9 +81,11 @@ class Capture:
 
     def install(self) -> None:
         sys.stdout, sys.stderr = self._streams
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=lambda: setattr(self, "is_collecting", False))
 
     def begin(self, spool: str) -> None:
-        self.pid = os.getpid()
+        self.is_collecting = True
         for descriptor, stream in enumerate(STREAMS, 1):
             if stream in self._spools:
                 os.close(self._spools[stream])
@@ -95,10 +98,12 @@ class Capture:
 
     def print(self, stream: Stream, data: bytes) -> None:
         with self._lock:
-            if not self._is_mid_line:
+            if self._is_due_to_drain:
                 self.drain()
             self._add_text(stream, data)
-            self._is_mid_line = not data.endswith(b"\n")
+            # Looking costs system calls. It is not worth them within a line, or in what will be cut.
+            is_flood = self._is_full or len(self._last[stream].data) > _KEPT_AT_EACH_END
+            self._is_due_to_drain = not is_flood and data.endswith(b"\n")
 
     def show(self, shown: Shown, name: str | None = None) -> None:
         """`name` lets `update` replace it later."""
@@ -118,7 +123,8 @@ class Capture:
         self._named: dict[str, int] = {}
         self._last: dict[Stream, _Printed] = {}
         self._size = 0
-        self._is_full = self._is_mid_line = self._clears_next = False
+        self._is_full: bool = False
+        self._clears_next = False
 
     def clear_output(self, wait: bool) -> None:
         with self._lock:
@@ -140,9 +146,9 @@ class Capture:
         return [each for each in shown if isinstance(each, Drawing) or each.data or each.text.strip()]
 
     def drain(self) -> None:
-        if os.getpid() == self.pid:
+        if self.is_collecting:
             with self._lock:
-                self._is_mid_line = False
+                self._is_due_to_drain = True
                 for stream, spool in self._spools.items():
                     while data := os.read(spool, 1 << 16):
                         self._add_text(stream, data)

@@ -14,6 +14,7 @@ from mlblog.outputs import terminal_text
 _MOST_FRAMES = 12
 _LONGEST_MESSAGE = 4000
 _CELL = re.compile(r"<cell (\d+)>")
+_LINE_IN_CELL = re.compile(r" \(detected at line \d+\)| on line \d+")
 
 
 def cell_filename(index: int) -> str:
@@ -28,7 +29,7 @@ def describe(error: BaseException, index: int, code: str, places: Places) -> Fai
     ]
     if isinstance(error, SyntaxError) and error.filename:
         positions.append((error.filename, error.lineno or 1, ""))
-    frames = []
+    frames: list[Frame] = []
     for (filename, line, function), _ in groupby(each for each in positions if is_authors(each[0])):
         function = "" if function.startswith("<") else function
         text = linecache.getline(filename, line)
@@ -53,7 +54,7 @@ def describe(error: BaseException, index: int, code: str, places: Places) -> Fai
 
 def _summary(error: BaseException) -> str:
     if isinstance(error, SyntaxError):
-        return f"{type(error).__name__}: {re.sub(r' [(]detected at line .*| on line [0-9]+', '', str(error.msg))}"
+        return f"{type(error).__name__}: {_LINE_IN_CELL.sub('', str(error.msg))}"
     if isinstance(error, SystemExit):
         return f"SystemExit: the cell called sys.exit({'' if error.code is None else repr(error.code)})"
     if _is_prompt(error):

@@ -2,31 +2,49 @@
 
 import os
 import sys
-from importlib import machinery
+from importlib.machinery import SourceFileLoader
 from multiprocessing.reduction import ForkingPickler
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from mlblog.execute.worker.places import is_authors
+from mlblog.execute.worker.places import is_installed
 
 _FRESH_STARTS = ("popen_spawn_posix", "popen_spawn_win32", "popen_forkserver")
+_PLOTLY_PICTURES = ("png", "jpeg", "jpg", "svg")
+
+_get_cached_code = SourceFileLoader.get_code
+_execute_module = SourceFileLoader.exec_module
 
 
-class _SourceOnlyLoader(machinery.SourceFileLoader):
+def prepare(folder: str) -> None:
+    sys.path.insert(0, folder)
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for child processes
+    SourceFileLoader.get_code = _get_code  # type: ignore[method-assign, assignment]
+    SourceFileLoader.exec_module = _execute_and_adapt  # type: ignore[method-assign, assignment]
+    ForkingPickler.reducer_override = _pickle_by_value  # type: ignore[method-assign]
+
+
+def _get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
     """Bytecode is matched to its source by size and whole seconds, and would litter the author's folders."""
+    if is_installed(loader.path):
+        return _get_cached_code(loader, name)
+    return compile(loader.get_data(loader.path), loader.path, "exec", dont_inherit=True)
 
-    def get_code(self, fullname: str) -> CodeType:
-        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+def _execute_and_adapt(loader: SourceFileLoader, module: ModuleType) -> None:
+    _execute_module(loader, module)
+    if module.__name__ == "plotly.io._renderers":
+        _keep_plotly_in_the_page(module)
 
 
-def _find_local(folder: str) -> machinery.FileFinder:
-    if not os.path.isdir(folder or ".") or not is_authors(os.path.abspath(folder)):
-        raise ImportError
-    return machinery.FileFinder(
-        folder,
-        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (_SourceOnlyLoader, machinery.SOURCE_SUFFIXES),
-    )
+def _keep_plotly_in_the_page(renderers: Any) -> None:
+    """Its other renderers open a browser, write files or load the library from elsewhere."""
+    real_show = renderers.show
+
+    def show(fig: object, renderer: str | None = None, *more: Any, **options: Any) -> None:
+        real_show(fig, renderer if renderer in _PLOTLY_PICTURES else "plotly_mimetype", *more, **options)
+
+    renderers.show = show
 
 
 def _pickle_by_value(_pickler: object, value: object) -> Any:
@@ -37,12 +55,3 @@ def _pickle_by_value(_pickler: object, value: object) -> Any:
     import cloudpickle
 
     return cloudpickle.loads, (cloudpickle.dumps(value),)
-
-
-def prepare(folder: str) -> None:
-    sys.path.insert(0, folder)
-    sys.path_hooks.insert(0, _find_local)
-    for entry in [entry for entry in sys.path_importer_cache if is_authors(entry)]:
-        del sys.path_importer_cache[entry]
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for child processes
-    ForkingPickler.reducer_override = _pickle_by_value  # type: ignore[method-assign, assignment]

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import multiprocessing
 import os
 import sys
 import threading
@@ -21,7 +22,7 @@ from mlblog.execute.worker.tracking import Tracker
 
 
 def main(mode: str) -> NoReturn:
-    """As "template", standard input is a control socket; as "worker", it and standard output are the channel."""
+    """A "template" has its control socket as standard input; a "worker" talks over its input and output."""
     reader, writer = os.dup(0), os.dup(1)
     with open(os.devnull, "r+b") as nowhere:
         os.dup2(nowhere.fileno(), 0)
@@ -40,7 +41,7 @@ def main(mode: str) -> NoReturn:
         channel = Channel(reader, writer)
         threading.Thread(target=_die_with, args=[os.getppid()], daemon=True).start()
     np.random.seed()  # or every post would draw the same numbers
-    atexit._clear()
+    atexit.unregister(shell.atexit_operations)
     try:
         _serve(shell, channel)
     finally:
@@ -61,12 +62,14 @@ def _serve(shell: Shell, channel: Channel) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: channel.close())
     channel.send(Started(os.getpid()))
+    has_begun = False
     while True:
         match channel.receive():
             case Begin() as begin:
-                if not shell.capture.pid:  # else this is a snapshot that resumes
+                if not has_begun:  # else this is a snapshot that resumes
                     os.chdir(begin.folder)
                     imports.prepare(begin.folder)
+                has_begun = True
                 with tracker.paused():
                     shell.begin(begin)
                 tracker.begin(begin)
@@ -85,6 +88,9 @@ def _serve(shell: Shell, channel: Channel) -> None:
 
 def _finish(has_written: bool) -> None:
     """What the end of a script does to files, without the time that tearing down an interpreter takes."""
+    for child in multiprocessing.active_children():
+        if not child.daemon:  # the exit would wait for it
+            child.kill()
     atexit._run_exitfuncs()
     if has_written:
         for each in gc.get_objects():

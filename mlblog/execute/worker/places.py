@@ -17,6 +17,7 @@ _PYTHON = tuple(
             *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
             *(folder for folder in site.getsitepackages() if folder != sys.prefix),
             site.getusersitepackages(),
+            *(entry for entry in sys.path if entry.startswith(sys.base_prefix) and entry.endswith(".zip")),
         )
         for spelling in (os.path.abspath, os.path.realpath)
     }
@@ -24,8 +25,8 @@ _PYTHON = tuple(
 
 
 def is_installed(path: str) -> bool:
-    """Whether a file belongs to Python or to a package with a version. `mlblog.algorithms` is hashed instead."""
-    return (path + os.sep).startswith(_PYTHON) and not is_within(path, os.path.join(_MLBLOG, "algorithms"))
+    """Whether a version stands for this file's content. None does for `mlblog.algorithms` and its kin."""
+    return (path + os.sep).startswith(_PYTHON) and not is_within(path, _MLBLOG)
 
 
 def is_authors(filename: str) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.formatters import DisplayFormatter
 from IPython.core.history import HistoryManager
 from IPython.core.interactiveshell import InteractiveShell
 from matplotlib.animation import Animation
@@ -30,7 +31,10 @@ from mlblog.outputs import from_bundle
 
 
 class _Compiler(CachingCompiler):
-    next_name = ""
+    def __init__(self) -> None:
+        super().__init__()
+        self.flags = 0  # those for a prompt turn most syntax errors into "incomplete input"
+        self.next_name = ""
 
     def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
         name, self.next_name = self.next_name, ""
@@ -44,7 +48,10 @@ class _Publisher(DisplayPublisher):
         shown = data.get(backend.MIME) or self.shell.animations.get(str(data.get("text/html")))
         if shown := shown or from_bundle(data, metadata or {}):
             name = (options.get("transient") or {}).get("display_id")
-            (self.shell.capture.update if options.get("update") else self.shell.capture.show)(shown, name)
+            if options.get("update"):
+                self.shell.capture.update(shown, str(name))
+            else:
+                self.shell.capture.show(shown, name)
 
     def clear_output(self, wait: bool = False) -> None:
         self.shell.capture.clear_output(wait)
@@ -62,6 +69,9 @@ class _LastExpression(DisplayHook):
 
 
 class Shell(InteractiveShell):
+    compile: _Compiler
+    display_formatter: DisplayFormatter
+
     def __init__(self) -> None:
         self.capture = Capture()
         self.capture.install()
@@ -79,6 +89,8 @@ class Shell(InteractiveShell):
         figures.for_type(Animation, backend.animate)
         self.display_formatter.formatters[backend.MIME] = figures
         self.display_formatter.active_types = self.display_formatter.format_types
+        warnings.filterwarnings("ignore", "To exit: use")
+        # Without the file and the line, which would publish a path and move with the prose.
         warnings.formatwarning = lambda message, category, *_, **__: f"{category.__name__}: {message}\n"
 
     def begin(self, begin: Begin) -> None:
@@ -100,7 +112,6 @@ class Shell(InteractiveShell):
                     return structs.replace(failure, message=failure.message + where)
                 shown.append(Output("error", failure.message))
             runs.append(shown)
-        self.animations = dict(list(self.animations.items())[-8:])
         return Done(CellResult(tuple(tuple(self._finish(run, cell)) for run in align(runs))))
 
     def _run_once(self, index: int, cell: Cell) -> list[Shown]:
@@ -113,7 +124,7 @@ class Shell(InteractiveShell):
                 value.append(_inline(eval(code, self.user_ns)))
             else:
                 self._execute(index, cell.code)
-        if os.getpid() != self.capture.pid:  # the cell forked, and this is the child
+        if not self.capture.is_collecting:  # the cell forked, and this is the child
             os._exit(0)
         with self._catching():
             backend.show_remaining()
@@ -126,10 +137,10 @@ class Shell(InteractiveShell):
         blank_lines = code[: len(code) - len(code.lstrip())].count("\n")
         python = "\n" * blank_lines + self.transform_cell(code)
         steps = self.run_cell_async(code, transformed_cell=python)
-        if "await" in python or "async" in python:
-            if self.should_run_async(code, transformed_cell=python):
-                self.loop_runner(steps)
-                return
+        may_wait = "await" in python or "async" in python
+        if may_wait and self.should_run_async(code, transformed_cell=python):
+            self.loop_runner(steps)
+            return
         with suppress(StopIteration):
             steps.send(None)
 
@@ -188,6 +199,6 @@ class Shell(InteractiveShell):
 def _inline(value: object) -> Output:
     for method in ("_repr_markdown_", "_repr_latex_"):
         if not isinstance(value, type) and isinstance(text := getattr(value, method, lambda: None)(), str):
-            return Output("markdown", text)
+            return from_bundle({"text/markdown": text}, {}) or Output("text")
     with np.printoptions(legacy="1.25"):  # 0.25 for np.float64(0.25), inside lists too
         return from_bundle({"text/plain": str(value)}, {}) or Output("text")

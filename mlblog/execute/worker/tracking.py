@@ -135,7 +135,8 @@ class Tracker:
         path = unquote(urlsplit(path).path) if path.startswith("file:") else path
         if path not in ("", ":memory:"):
             self._touch("update", path)
-            self._touch("update", f"{path}-wal") if os.path.exists(f"{path}-wal") else None
+            if os.path.exists(log := f"{path}-wal"):
+                self._touch("update", log)
 
     def _on_mkdir(self, _: FrameType, path: Any, _mode: int, folder_descriptor: int) -> None:
         if folder_descriptor == -1 and not os.path.exists(path):
@@ -167,7 +168,7 @@ class Tracker:
         path = os.path.abspath(os.fsdecode(given))
         if (kind, path) in self._noted or is_installed(path) or "__pycache__" in path:
             return
-        if path.endswith((".pyc", ">")) or ".pyc." in path:
+        if path.endswith((".pyc", ">")) or ".pyc." in path:  # bytecode, or a name such as "<cell 1>"
             return
         if not files.is_within(path, self._root) and (path + os.sep).startswith(self._ignored):
             return

@@ -1,0 +1,286 @@
+"""Results are reused exactly while all that produced them stands."""
+
+import os
+import py_compile
+import shutil
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+from msgspec import structs
+
+import mlblog
+
+
+def rewrite(file, text):
+    """Change a file's content, but not its time."""
+    before = file.stat()
+    file.write_text(text)
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.fixture
+def lone(new_post):
+    """A post without a folder of its own, so that only what it is seen to use counts."""
+    return new_post(has_own_folder=False)
+
+
+def test_data_and_helpers_rerun_a_post_and_prose_does_not(site):
+    site.write("content/_posts/scores.csv", "1,2")
+    helper = site.write(
+        "content/_posts/helper.py", "def total(text): return 1 * sum(map(int, text.split(',')))"
+    )
+    cell = "```{python}\nimport helper\nprint('sum', helper.total(open('scores.csv').read()))\n"
+    cell += "print('ran', file=open('runs.log', 'a'))\n```"
+    site.post("a", cell)
+    site.build()
+    site.write("content/_posts/scores.csv", "1,3")
+    assert "scores.csv changed" in site.build()
+    assert "sum 4" in site.read("a/")
+    rewrite(helper, helper.read_text().replace("1 *", "2 *"))
+    assert "helper.py changed" in site.build()
+    assert "sum 8" in site.read("a/")
+    site.post("a", f"New prose.\n\n{cell}")
+    site.post("b")
+    site.build()
+    assert (site.root / "content/_posts/runs.log").read_text() == "ran\n" * 3
+
+
+def test_code_and_options_count_and_lines_do_not(post):
+    run = post.run("1")
+    (cell,) = post.program.cells
+    moved = structs.replace(post.program, cells=(structs.replace(cell, line=99),))
+    assert post.executor.check(moved) == run
+    assert post.set("1", timeout=5).staleness() is None
+    assert post.set("2").staleness() == "its code changed"
+    assert post.set(("1", {"figure_width": 3})).staleness() == "its code changed"
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "open(path).read()",
+        "import numpy; numpy.loadtxt(path)",
+        "import pathlib; pathlib.Path(path).read_bytes()",
+        "import os; os.path.getsize(path)",
+        "import multiprocessing as mp, numpy\nwith mp.get_context('fork').Pool(1) as p: p.map(numpy.loadtxt, [path])",
+    ],
+)
+def test_a_file_whose_name_is_computed(lone, tmp_path, read):
+    data = tmp_path / "data.txt"
+    data.write_text("1")
+    run = lone.run(f"path = {str(data)[::-1]!r}[::-1]", read)
+    assert str(data) in run.inputs
+    data.touch()
+    assert lone.staleness() is None
+    rewrite(data, "2")
+    assert lone.staleness() == "data.txt changed"
+    data.unlink()
+    assert lone.staleness() == "data.txt was removed"
+
+
+@pytest.mark.parametrize(
+    ("code", "path"),
+    [
+        ("import os; os.path.exists('late' + '1.txt')", "late1.txt"),
+        ("name = 'late2.txt'", "late2.txt"),
+        ("name = r'sub/late 3.txt'  # it's", "sub/late 3.txt"),
+        ("try: import late4\nexcept ImportError: pass", "late4.py"),
+        ("import colorsys", "colorsys.py"),
+        ("import glob; glob.glob('many' + '/*')", "many/a.csv"),
+    ],
+)
+def test_a_file_that_was_absent(lone, code, path):
+    lone.run(code)
+    assert lone.staleness() is None
+    file = lone.write(path, "")
+    assert lone.staleness().endswith("was added")
+    file.unlink()
+
+
+def test_a_file_or_folder_that_only_c_code_or_a_command_reads(lone):
+    files = [
+        lone.write(name, "1") for name in ("by_c.txt", "by_shell.txt", "dataset/part/0.bin", "query.csv")
+    ]
+    code = "import ctypes\nctypes.CDLL(None).fopen(b'by_c.txt', b'r')\n!cat by_shell.txt\n"
+    lone.run(code + "where = 'dataset'\nsql = \"select * from 'query.csv'\"", cache=True)
+    for file in files:
+        assert lone.staleness() is None
+        file.write_text("2")
+        assert lone.staleness() == f"{file.name} changed"
+        file.write_text("1")
+
+
+def test_a_database(lone):
+    def run_sql(statement):
+        with closing(sqlite3.connect(lone.folder / "shop.db")) as connection, connection:
+            connection.execute(statement)
+
+    run_sql("create table t (x)")
+    lone.run(
+        "import sqlite3\nwith sqlite3.connect('shop' + '.db') as c: c.execute('insert into t values (1)')"
+    )
+    assert lone.staleness() is None
+    run_sql("insert into t values (2)")
+    assert lone.staleness() == "shop.db changed"
+
+
+def test_the_posts_own_folder_counts_but_for_its_prose_and_litter(post):
+    data = post.write("deep/data.bin", "1")
+    post.write("index.md", "Prose.")
+    assert str(post.folder) in post.run("1").inputs
+    for name in ("index.md", ".index.md.swp", "index.md~", "__pycache__/a.pyc", ".DS_Store"):
+        post.write(name, "Other prose.")
+    assert post.staleness() is None
+    data.write_text("2")
+    assert post.staleness() == "data.bin changed"
+    post.run()
+    post.write("new.csv", "")
+    assert post.staleness() == "new.csv was added"
+
+
+def test_a_shared_folder_does_not_count(lone):
+    lone.write("shared_helper.py", "")
+    run = lone.run(
+        "import shared_helper, importlib.metadata\nimportlib.metadata.version('numpy'), '.', '', '/'"
+    )
+    lone.write("another.md", "")
+    lone.write("another/data.csv", "")
+    assert lone.staleness() is None
+    assert str(lone.folder) not in run.inputs
+
+
+def test_depends(lone):
+    table, note = lone.write("../tables/a.csv", "1"), lone.write("../notes/deep/n.txt", "1")
+    run = lone.run("1", depends=("../tables/*.csv", "../notes", "../later.json"))
+    assert {str(table.parent), str(lone.root / "content/later.json")} <= set(run.inputs)
+    lone.write("../tables/a.txt", "")
+    assert lone.staleness() is None
+    for file in (table, note, table.with_name("b.csv"), lone.root / "content/later.json"):
+        file.write_text("2")
+        assert file.name in lone.staleness()
+        lone.run()
+
+
+def test_a_helper_is_never_served_from_bytecode(post, monkeypatch):
+    monkeypatch.setattr(sys, "pycache_prefix", None)
+    helper = post.write("helper.py", "K = 3")
+    assert post.text("import helper; helper.K") == "3"
+    assert list(post.folder.iterdir()) == [helper]
+    py_compile.compile(helper)
+    rewrite(helper, "K = 5")
+    assert post.staleness() == "helper.py changed"
+    assert post.text() == "5"
+
+
+def test_the_bundled_algorithms_count(post):
+    run = post.run("from mlblog.algorithms import KNNClassifier")
+    assert str(Path(mlblog.__file__).parent / "algorithms/__init__.py") in run.inputs
+
+
+@pytest.mark.parametrize("has_own_folder", [True, False])
+@pytest.mark.parametrize(
+    "write",
+    [
+        "print(time.time(), file=open('NAME', 'a'))",
+        "open('NAME', 'w').write(str(time.time())); open('NAME').read(); os.listdir()",
+        "open('NAME.tmp', 'w').write(str(time.time())); os.replace('NAME.tmp', 'NAME')",
+        "os.system('date +%N > NAME')",
+        "file = open('NAME', 'w'); file.write('never closed')",
+    ],
+)
+def test_what_a_post_writes_reruns_it_only_when_deleted(new_post, has_own_folder, write):
+    post = new_post(has_own_folder=has_own_folder)
+    file = post.folder / f"{Path(post.source).stem}.log"
+    post.set(f"import os, time\nname = '{file.name}'\n" + write.replace("NAME", file.name), cache=True)
+    for _ in range(2):
+        assert str(file) not in post.run().inputs
+        assert post.staleness() is None
+    assert file.read_text()
+    file.unlink()
+    assert post.staleness() == f"{file.name} was removed"
+
+
+def test_temporary_files_leave_no_trace(post):
+    code = """
+import os, tempfile
+for where in (None, "."):
+    with tempfile.TemporaryDirectory(dir=where) as folder, tempfile.TemporaryFile(dir=where):
+        os.system(f"echo 1 > {folder}/a")
+        open(f"{folder}/a").read(), os.listdir(folder)
+"""
+    post.run(code, cache=True)
+    assert post.staleness() is None
+
+
+def test_a_file_that_changes_during_the_run_is_not_taken_as_read(post):
+    data = post.write("data.txt", "1")
+    post.set("text = open('data.txt').read()", "text")
+    for content in "23":
+        post.executor.submit(post.program, lambda i, _, new=content: i == 1 and rewrite(data, new)).result()
+        assert post.staleness() == "data.txt changed"
+
+
+@pytest.mark.parametrize("command", ["!true", "import os; os.system('true')", "x = !true", "%%bash\ntrue"])
+def test_a_shell_command_reruns_a_post_unless_it_is_cached(post, command):
+    post.run(command)
+    assert post.staleness() == "it runs a shell command"
+    assert post.set(command, cache=True).staleness() is None
+
+
+def test_a_command_that_a_library_runs_does_not(post):
+    post.run("import ctypes.util; ctypes.util.find_library('m')")
+    assert post.staleness() is None
+    assert post.set(post.program.cells[0].code, cache=False).staleness() == "it sets cache: false"
+
+
+def test_the_network_reruns_a_post(post):
+    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        post.run(f"import http.client as h\nh.HTTPConnection('127.0.0.1', {server.server_port}).connect()")
+    assert post.staleness() == "it uses the network"
+
+
+def test_a_preview_runs_a_command_once(open_post, tmp_path):
+    preview = open_post(tmp_path, is_preview=True)
+    preview.run("!true")
+    assert preview.staleness() is None
+    assert open_post(tmp_path, is_preview=True).set("!true").staleness() == "it runs a shell command"
+
+
+def test_packages(open_post, tmp_path, monkeypatch):
+    library = tmp_path / "library"
+
+    def install(distribution, module):
+        (library / f"{distribution}.dist-info").mkdir(parents=True)
+        (library / f"{distribution}.dist-info/RECORD").write_text(f"{module}.py,,\n")
+        (library / f"{module}.py").touch()
+
+    install("scikit_toy-1.0", "toy")
+    monkeypatch.setenv("PYTHONPATH", str(library))
+    monkeypatch.setattr(sys, "path", [*sys.path, str(library)])
+    post = open_post(tmp_path / "blog", is_preview=True)
+    post.run("import toy\ntry: import extra\nexcept ImportError: pass")
+    install("unused-1.0", "unused")
+    assert post.staleness() is None
+    (library / "scikit_toy-1.0.dist-info").rename(library / "scikit_toy-1.1.dist-info")
+    assert post.staleness() == "scikit-toy 1.0 -> 1.1"
+    post.run()
+    install("extra-1.0", "extra")
+    assert post.staleness() == "extra was installed"
+
+
+def test_a_site_can_move_and_checking_it_loads_nothing_heavy(site, tmp_path):
+    site.write("content/_posts/a/data.txt", "1")
+    site.post("a", "```{python}\nopen('data.txt').read()\n```")
+    site.build()
+    moved = shutil.move(site.root, tmp_path / "moved")
+    command = [sys.executable, "-X", "importtime", "-m", "mlblog", "build"]
+    imported = subprocess.run(command, cwd=moved, capture_output=True, text=True, check=True).stderr
+    assert "mlblog.execute.results" in imported
+    assert not [name for name in ("numpy", "IPython", "execute.scheduler") if name in imported]

@@ -1,8 +1,14 @@
 """A throwaway site on disk, driven through the real command."""
 
 import os
+import re
+import signal
 import subprocess
 import sys
+import threading
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parent.parent
@@ -66,3 +72,58 @@ class Site:
         """Every output file's bytes, by path."""
         files = (file for file in sorted(self.public.rglob("*")) if file.is_file())
         return {file.relative_to(self.public).as_posix(): file.read_bytes() for file in files}
+
+
+class Preview:
+    """`mlblog serve` on a site, as a context manager."""
+
+    def __init__(self, site_root, *arguments, command=MLBLOG):
+        self.process = subprocess.Popen(
+            [*command, "serve", *map(str, arguments)],
+            cwd=site_root,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+        )
+        first = self.process.stdout.readline()
+        found = re.search(r"http://localhost:(\d+)\S*", first)
+        assert found, first + self.process.stdout.read()
+        self.url, self.port, self.lines = found[0], int(found[1]), []
+        self._reader = threading.Thread(
+            target=lambda: [self.lines.append(line) for line in self.process.stdout]
+        )
+        self._reader.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.send_signal(signal.SIGINT)
+        try:
+            assert self.process.wait(30) == 0
+        finally:
+            self.process.kill()
+        self._reader.join()
+        assert "Traceback (most recent call last)" not in "".join(self.lines), "".join(self.lines)
+
+    def get(self, path, **headers):
+        """The response to exactly this path, with its body as `text`. Redirects are not followed."""
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+            connection.request("GET", path, headers=headers)
+            response = connection.getresponse()
+            response.text = response.read().decode(errors="replace")
+            return response
+
+    def wait_for(self, path, text):
+        return wait_until(lambda: text in (page := self.get(path).text) and page)
+
+    def runs(self):
+        return [line for line in self.lines if line.startswith("Running ")]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.03)
+    return result

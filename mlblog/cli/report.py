@@ -94,8 +94,8 @@ def print_problems(problems: Sequence[Problem], in_full: bool = False) -> None:
         )
     for problem in errors:
         _print(problem, "red")
-    if errors:
-        click.echo(f"Stopped by {count(len(errors), 'error')}.", err=True)
+    if len(errors) > 1:
+        click.echo(f"{count(len(errors), 'error')} in all.", err=True)
 
 
 def _print(problem: Problem, colour: str) -> None:

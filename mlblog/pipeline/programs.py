@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlblog.cache import digest
 from mlblog.errors import Problem
@@ -37,6 +38,10 @@ def parse(workspace: Workspace, source: Source) -> Parsed | None:
         from mlblog.markup import find_program
 
         parsed = Parsed(*find_program(read_document(source, workspace.config)))
+        if source.post.is_draft:
+            # `_freeze/` is committed, and would give a draft's results away.
+            options = replace(parsed.program.options, freeze=False)
+            parsed = replace(parsed, program=replace(parsed.program, options=options))
         workspace.store.put("program", source.post.source, key, parsed)
     return parsed
 

@@ -5,16 +5,15 @@ import traceback
 from datetime import datetime
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
 import jinja2
 from jinja2.bccache import Bucket
 
-from mlblog.cache import Store, digest
+from mlblog.cache import Store
 from mlblog.errors import Problem, SiteError
-from mlblog.site import filters, search
-from mlblog.site.paths import MATHS_FONT_PATH, theme_path
+from mlblog.site import filters
 from mlblog.site.theme import THEME_FOLDER, Theme
+from mlblog.site.variables import site_variables
 from mlblog.site.views import SiteView
 
 # One of these makes a whole XML file unreadable.
@@ -54,16 +53,23 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._jinja.filters["absolute_links"] = partial(filters.absolute_links, site.config)
-        self._jinja.globals |= _site_variables(site, theme)
+        self._jinja.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+        self._jinja.filters |= {
+            "by_year": filters.by_year,
+            "contents": filters.contents,
+            "excerpt_features": filters.excerpt_features,
+            "for_feed": partial(filters.for_feed, site.config),
+        }
+        self._jinja.globals |= site_variables(site, theme)
 
     def render(self, name: str, url: str, lang: str, variables: dict[str, Any]) -> bytes:
         strings = self._theme.strings(lang)
-        date_format = self._config.date_format or strings.get("date_format", "YYYY-MM-DD")
+        date_format = self._config.date_format or strings["date_format"]
 
         def date(time: datetime, pattern: str = date_format) -> str:
-            return filters.format_date(time, pattern)
+            return filters.format_date(time, pattern, strings)
 
+        lang = lang.replace("_", "-")
         page = {"kind": name.rpartition(".")[0], "url": url, "lang": lang, "t": strings, "date": date}
         try:
             text = self._jinja.get_template(name).render(page | variables)
@@ -72,51 +78,6 @@ class Templates:
         except Exception as error:
             raise SiteError(_problem(error, name)) from None
         return (_NOT_IN_XML.sub("", text) if name.endswith(".xml") else text).encode(errors="replace")
-
-
-def _site_variables(site: SiteView, theme: Theme) -> dict[str, Any]:
-    config = site.config
-    assets = {
-        name.removeprefix("static/"): f"{config.url_for(theme_path(name))}?v={digest(data)[:8]}"
-        for name, data in theme.files.items()
-        if name.startswith("static/")
-    }
-
-    def url_for(path: str) -> str:
-        """A path from the site's root, as a template or the config writes it; a full URL stays as it is."""
-        if re.match(r"[a-zA-Z][\w+.-]*:|//|#", path):
-            return path
-        name, suffix = re.split(r"(?=[?#])|\Z", path, maxsplit=1)
-        return config.url_for(unquote(name).removeprefix(unquote(config.root))) + suffix
-
-    settings = (
-        "title",
-        "subtitle",
-        "description",
-        "author",
-        "language",
-        "menu",
-        "social",
-        "accent",
-        "giscus",
-        "params",
-    )
-    return {
-        "site": {name: getattr(config, name) for name in settings}
-        | {"posts": site.posts, "pages": site.pages, "tags": site.tags, "categories": site.categories},
-        "urls": {
-            "home": config.root,
-            "archive": config.url_for(f"{config.archive.folder}/"),
-            "tags": config.url_for(f"{config.tags.folder}/"),
-            "categories": config.url_for(f"{config.categories.folder}/"),
-            "feed": config.feed_path and config.url_for(config.feed_path),
-            "search": config.url_for(search.INDEX_PATH),
-            "maths_font": config.url_for(MATHS_FONT_PATH),
-        },
-        "assets": assets,
-        "url_for": url_for,
-        "absolute": config.absolute,
-    }
 
 
 def _problem(error: Exception, name: str) -> Problem:

@@ -1,1 +1,78 @@
+# Dates, with Moment.js tokens
+date_format: MMM D, YYYY
+day_format: MMM D
+month_format: MMMM YYYY
+year_format: YYYY
+
+# Around every page. A menu label that is one of this file's keys is translated.
+home: Home
+blog: Blog
+archives: Archive
+tags: Tags
+categories: Categories
+about: About
+feed: Feed
+main_menu: Main menu
+skip_to_content: Skip to content
+dark_mode: Dark mode
+close: Close
+
+# Search
+search: Search
+search_prompt: Search titles, tags and text
+search_loading: Loading…
+search_failed: The search index did not load. Type to try again.
+no_results: Nothing found
+one_result: 1 result
+n_results: "{} results"
+
+# Lists
+one_post: 1 post
+n_posts: "{} posts"
+no_posts: Nothing here yet.
+pinned: Pinned
+read_more: Read more
+pagination: Pages
+page_n: Page {}
+previous_page: Previous
+next_page: Next
+not_found: Page not found
+not_found_advice: The address may be mistyped, or the page may have moved.
+moved_to: "This page has moved:"
+
+# Posts
+untitled: Untitled
+n_minutes: "{} min read"
+updated_on: Updated {}
+download_notebook: Download notebook
+contents: Contents
+photo_n: Photo {}
+more_posts: More posts
+older_post: Previous post
+newer_post: Next post
+related_posts: Related posts
+comments: Comments
+giscus_language: en
+unpublished: Not published
+is_draft: "Not published: this is a draft"
+is_scheduled: "Not published: due {}"
+
+# Within an article
+copy_code: Copy code
+copied: Copied
+play: Play
+pause: Pause
+output: output
 figure: Figure
+table: Table
+equation: Equation
+section: Section
+code: Code
+note: Note
+tip: Tip
+warning: Warning
+important: Important
+caution: Caution
+plot: Plot
+video: Video
+details: Details

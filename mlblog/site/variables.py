@@ -1,0 +1,83 @@
+"""The variables that are the same in every template."""
+
+import re
+from collections import Counter
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
+
+from mlblog.cache import digest
+from mlblog.model.config import Config
+from mlblog.site.paths import MATHS_FONT_PATH, theme_path
+from mlblog.site.search import INDEX_PATH
+from mlblog.site.theme import Theme
+from mlblog.site.views import SiteView
+
+_SETTINGS = ("title", "subtitle", "description", "author", "language", "accent", "giscus", "params")
+_ELSEWHERE = re.compile(r"[a-zA-Z][\w+.-]*:|//|#")
+_ABOUT_PATHS = ("about/index.html", "about.html")
+
+
+def site_variables(site: SiteView, theme: Theme) -> dict[str, Any]:
+    config = site.config
+    url_for, urls = partial(_url_for, config), _urls(config)
+    return {
+        "site": {name: getattr(config, name) for name in _SETTINGS}
+        | {
+            "menu": {label: url_for(path) for label, path in config.menu.items()} or _usual_menu(site, urls),
+            "social": {label: url_for(path) for label, path in config.social.items()},
+            "posts": site.posts,
+            "pages": site.pages,
+            "tags": site.tags,
+            "categories": site.categories,
+            "years": _years(site),
+        },
+        "urls": urls,
+        "assets": {
+            name.removeprefix("static/"): f"{config.url_for(theme_path(name))}?v={digest(data)[:8]}"
+            for name, data in theme.files.items()
+            if name.startswith("static/")
+        },
+        "url_for": url_for,
+        "absolute": config.absolute,
+    }
+
+
+def _url_for(config: Config, path: str) -> str:
+    """A path from the site's root, as a template or the config writes it; a full URL stays as it is."""
+    if _ELSEWHERE.match(path):
+        return path
+    name, suffix = re.split(r"(?=[?#])|\Z", path, maxsplit=1)
+    return config.url_for(unquote(name).removeprefix(unquote(config.root))) + suffix
+
+
+def _urls(config: Config) -> dict[str, str]:
+    return {
+        "home": config.root,
+        "posts": config.url_for(f"{config.home.folder}/"),
+        "archive": config.url_for(f"{config.archive.folder}/"),
+        "tags": config.url_for(f"{config.tags.folder}/"),
+        "categories": config.url_for(f"{config.categories.folder}/"),
+        "feed": config.feed_path and config.url_for(config.feed_path),
+        "search": config.url_for(INDEX_PATH),
+        "maths_font": config.url_for(MATHS_FONT_PATH),
+    }
+
+
+def _usual_menu(site: SiteView, urls: dict[str, str]) -> dict[str, str]:
+    """The lists that have something in them, and the about page. The labels are interface strings."""
+    menu = {
+        "blog": urls["posts"],
+        "archives": urls["archive"],
+        "categories": urls["categories"] if site.categories else "",
+        "tags": urls["tags"] if site.tags else "",
+        "about": next((page.url for page in site.pages if page.meta.path.lower() in _ABOUT_PATHS), ""),
+    }
+    return {label: url for label, url in menu.items() if url not in ("", urls["home"])}
+
+
+def _years(site: SiteView) -> list[tuple[int, str, int]]:
+    """Each year that has an archive page, with its URL and its number of posts."""
+    config = site.config
+    counts = Counter(post.date.year for post in site.posts if post.date and 1 in config.archive_depths)
+    return [(year, config.url_for(f"{config.archive.folder}/{year:02}/"), n) for year, n in counts.items()]

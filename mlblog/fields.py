@@ -1,11 +1,10 @@
 """Typed reading of the keys of front matter or `_config.yml`, with faults collected at their lines."""
 
 import math
-from collections.abc import Collection
 from typing import Any
 
 from mlblog import yamltext
-from mlblog.errors import Problem, SiteError, closest
+from mlblog.errors import Problem, SiteError
 
 
 class Fields:
@@ -85,13 +84,6 @@ class Fields:
 
     def text_mapping(self, key: str) -> dict[str, str]:
         return {name: as_text(value) for name, value in self.mapping(key).items() if value is not None}
-
-    def suggest(self, key: str, known: Collection[str]) -> bool:
-        """Warn, and say so, if `key` looks like a slip for a known one."""
-        parent, dot, name = key.rpartition(".")
-        if meant := closest(name, known, cutoff=0.8):
-            self.warn(key, f"`{key}` is not a known key", f"Did you mean `{parent}{dot}{meant}`?")
-        return meant is not None
 
 
 def as_text(value: Any) -> str:

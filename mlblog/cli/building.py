@@ -62,12 +62,12 @@ def check(against: Path | None, drafts: bool, future: bool) -> None:
     """
     from mlblog.cli.report import count, print_problems
     from mlblog.errors import SiteError
-    from mlblog.pipeline.build import Options, plan
+    from mlblog.pipeline import build as pipeline
     from mlblog.site.link_check import lost_paths
 
     try:
         with locked_site() as (workspace, console):
-            planned = plan(workspace, Options(drafts, future), console)
+            planned = pipeline.check(workspace, pipeline.Options(drafts, future), console)
     except SiteError as error:
         print_problems(error.problems, in_full=True)
         raise SystemExit(1) from None

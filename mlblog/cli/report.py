@@ -82,6 +82,7 @@ def _start_bar() -> Progress:
 
 def print_problems(problems: Sequence[Problem], in_full: bool = False) -> None:
     """Errors come last, where they are seen. A long list of warnings is cut short."""
+    problems = sorted(problems, key=lambda problem: (problem.path, problem.line))
     warnings = [problem for problem in problems if problem.is_warning]
     errors = [problem for problem in problems if not problem.is_warning]
     shown = warnings if in_full else warnings[:_MOST_WARNINGS]

@@ -1,5 +1,6 @@
 """Which keys of `_config.yml` mean something here, so that the rest can be reported."""
 
+from mlblog.errors import closest
 from mlblog.fields import Fields
 
 
@@ -38,9 +39,17 @@ def unused_keys(fields: Fields) -> list[str]:
     for parent, known in _NESTED.items():
         if isinstance(section := fields.get(parent), dict):
             for key in sorted({key.lower() for key in section} - known):
-                fields.suggest(f"{parent}.{key}", known)
+                _suggest(fields, f"{parent}.{key}", known)
     return [
         f"theme ({value})" if key == "theme" and isinstance(value, str) else key
         for key, value in fields.values.items()
-        if key not in _USED and (key in _UNUSED or not fields.suggest(key, _USED)) and value
+        if key not in _USED and (key in _UNUSED or not _suggest(fields, key, _USED)) and value
     ]
+
+
+def _suggest(fields: Fields, key: str, known: frozenset[str]) -> bool:
+    """Warn, and say so, if `key` looks like a slip for a known one."""
+    parent, dot, name = key.rpartition(".")
+    if meant := closest(name, known, cutoff=0.8):
+        fields.warn(key, f"`{key}` is not a known key", f"Did you mean `{parent}{dot}{meant}`?")
+    return meant is not None

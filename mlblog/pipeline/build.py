@@ -1,6 +1,6 @@
 """A post's way from file to page, in six steps: load, parse, execute, render, route, write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,6 +11,7 @@ from mlblog.model.config import CONFIG_FILE
 from mlblog.model.post import Catalog
 from mlblog.pipeline import programs
 from mlblog.pipeline.articles import Articles, Job
+from mlblog.pipeline.parallel import in_batches
 from mlblog.pipeline.progress import Progress
 from mlblog.pipeline.shelf import Shelf
 from mlblog.pipeline.workspace import Workspace
@@ -81,6 +82,25 @@ def build(workspace: Workspace, options: Options, progress: Progress) -> tuple[P
     return planned, *Writer(workspace, output, planned.routes, planned.shelf).write(progress)
 
 
+def check(workspace: Workspace, options: Options, progress: Progress) -> Plan:
+    """Make every page as a build would, and write none."""
+    planned = plan(workspace, options, progress)
+    pages = [route for route in planned.routes.values() if isinstance(route, Made)]
+    if faults := list(in_batches(_faults_in, pages, workspace.store)):
+        raise SiteError(*planned.warnings, *dict.fromkeys(faults))
+    return planned
+
+
+def _faults_in(pages: Sequence[Made]) -> list[Problem]:
+    faults: list[Problem] = []
+    for page in pages:
+        try:
+            page.make()
+        except SiteError as error:
+            faults += error.problems
+    return faults
+
+
 def _add_article_files(routes: Routes, shelf: Shelf, version: str) -> None:
     characters: set[str] = set()
     for source, entry in shelf.entries.items():
@@ -110,7 +130,7 @@ def _named(sources: Sources, name: str | None) -> list[str]:
 
 
 def _warnings_only(problems: Iterable[Problem], strict: bool) -> tuple[Problem, ...]:
-    ordered = sorted(dict.fromkeys(problems), key=lambda problem: (problem.path, problem.line))
-    if any(strict or not problem.is_warning for problem in ordered):
-        raise SiteError(*ordered)
-    return tuple(ordered)
+    distinct = tuple(dict.fromkeys(problems))
+    if any(strict or not problem.is_warning for problem in distinct):
+        raise SiteError(*distinct)
+    return distinct

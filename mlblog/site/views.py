@@ -24,7 +24,8 @@ class PostView:
         self.title, self.lang, self.extra = post.title, post.lang, post.extra
         self.date = post.date.instant if post.date else None
         self.updated = post.updated.instant if post.updated else self.date
-        self.hold = site.catalog.holds.get(post.source)
+        hold = site.catalog.holds.get(post.source)
+        self.hold = None if hold == "scheduled" and site.config.future else hold
         self.tags: list[Term] = []
         self.categories: list[Term] = []
         self.position = -1  # in `site.posts`

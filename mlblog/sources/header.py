@@ -3,14 +3,14 @@
 import posixpath
 import re
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mlblog import yamltext
 from mlblog.config.overrides import read_execute, read_style
-from mlblog.errors import Problem
+from mlblog.errors import Problem, closest
 from mlblog.fields import Fields, as_text
 from mlblog.model.cells import ExecuteOptions
 from mlblog.model.config import Config
@@ -57,8 +57,7 @@ def read_header(candidate: Candidate, fields: Fields, config: Config, today: dat
     post = _post(candidate, fields, config, named, date, is_draft)
     style = read_style(fields, replace(config.style, breaks=False) if dialect == "quarto" else config.style)
     execute = read_execute(fields, config.execute)
-    for key in post.extra:
-        fields.suggest(key, [known for known in _WEIGHTY_KEYS if abs(len(known) - len(key)) < 2])
+    _report_slips(fields, post.extra)
     fields.raise_errors()
     return Header(
         post,
@@ -121,6 +120,16 @@ def _post(
         in_sitemap=yamltext.as_flag(fields.get("sitemap")) is not False,
         extra={key: yamltext.plain(value) for key, value in fields.values.items() if key not in _KEYS},
     )
+
+
+def _report_slips(fields: Fields, others: dict[str, Any]) -> None:
+    """Any key is allowed, but one that was plainly meant to hold the post back must not let it out."""
+    for key, value in others.items():
+        alike = [known for known in _WEIGHTY_KEYS if abs(len(known) - len(key)) <= 2 and known[0] == key[:1]]
+        if meant := closest(key, set(alike) - fields.values.keys(), cutoff=0.8) if alike else None:
+            would_hide = (meant, yamltext.as_flag(value)) in (("draft", True), ("published", False))
+            report = fields.error if would_hide else fields.warn
+            report(key, f"`{key}` is not a known key", f"Did you mean `{meant}`?")
 
 
 def _dialect(path: str) -> Literal["hexo", "quarto", "html"]:

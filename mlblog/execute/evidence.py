@@ -38,7 +38,7 @@ class Evidence(Struct, frozen=True):
             names = list_names(listing.kind, folder, listing.pattern)
             for name in sorted(set(map(printable, names)).symmetric_difference(listing.names)):
                 was_listed = name in listing.names
-                if not is_written(locate(name, folder), written) and not (is_frozen and was_listed):
+                if locate(name, folder) not in written and not (is_frozen and was_listed):
                     return f"{name} was {'removed' if was_listed else 'added'}"
         return None
 
@@ -54,15 +54,6 @@ class Evidence(Struct, frozen=True):
             while any(wildcard in fixed_part for wildcard in "*?["):
                 fixed_part = os.path.dirname(fixed_part)
             yield locate(os.path.expanduser(fixed_part), locate(listing.path, root))
-
-
-def is_written(path: str, written: set[str]) -> bool:
-    """Whether a post wrote this file, or made, moved or removed a folder above it."""
-    while written and path not in written:
-        path, name = os.path.split(path)
-        if not name:
-            return False
-    return bool(written)
 
 
 def printable(path: str) -> str:

@@ -64,7 +64,9 @@ class Job:
         if worker := self._worker:
             worker.kill()
 
-    def run(self, start_worker: Callable[[], Worker]) -> None:
+    def run(self, start_worker: Callable[[], Worker], suspects: set[str]) -> None:
+        """`suspects` are the files that the post may have written when it last ran."""
+        self._suspects = suspects
         worker = self._resume()
         if not worker:
             worker = self._worker = start_worker()
@@ -87,6 +89,7 @@ class Job:
             finally:
                 worker.close()
             self._read_journal()
+        self.observations.adopt_unseen_writes(suspects)
         if self._snapshots:
             self._snapshots.note_uses(self.program.source, self.observations)
 
@@ -153,9 +156,13 @@ class Job:
 
         if self._seconds - self._seconds_saved >= WORTH_SECONDS and (template := worker.snapshot()):
             self._seconds_saved = self._seconds
-            source, code = self.program.source, self._keys[len(self.results)]
+            so_far, results = copy(self.observations), tuple(self.results)
+            so_far.adopt_unseen_writes(self._suspects)
+            cells = self.program.cells[: len(results)]
+            spelled = {path for cell in cells for path in so_far.spelled_by(cell.code)}
+            code = self._keys[len(results)]
             self._snapshots.add(
-                Snapshot(source, code, template, tuple(self.results), copy(self.observations), self._seconds)
+                Snapshot(self.program.source, code, template, results, so_far, spelled, self._seconds)
             )
 
     @contextmanager

@@ -16,10 +16,11 @@ JOURNAL = "journal"
 class Use(Struct, array_like=True):
     """A line of the journal: the first time that a post did this to this path or module.
 
-    "probe" asks after a file without opening it; "update" opens a database, which C code may then write.
+    "probe" asks after a file without opening it; "update" opens a database, which C code may then write;
+    "append" is any writing that keeps some of what the file held.
     """
 
-    kind: Literal["read", "probe", "update", "list", "write", "import", "effect"]
+    kind: Literal["read", "probe", "update", "list", "write", "append", "import", "effect"]
     name: bytes  # as `os.fsencode` gives it
     state: bytes = b""  # of a file; for "list", the folder's names joined by "/"
 

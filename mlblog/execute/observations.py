@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field
 
 from mlblog.execute import files
-from mlblog.execute.evidence import UNSETTLED, Evidence, Listing, is_written, printable
+from mlblog.execute.evidence import UNSETTLED, Evidence, Listing, printable
 from mlblog.execute.files import ABSENT, FOLDER, PRESENT, Contents, ListingKind, is_within, locate, shorten
 from mlblog.execute.messages import Use
 from mlblog.execute.spelling import spelled_paths
@@ -57,6 +57,7 @@ class Observations:
         self.read: set[str] = set()
         self.databases: set[str] = set()
         self.written: set[str] = set()
+        self.replaced: set[str] = set()  # written whole, so that what they held before is no input
         self.imports: set[str] = set()
         self.effect = ""
         for pattern in program.options.depends:
@@ -73,13 +74,18 @@ class Observations:
         if self.has_own_folder:
             self.nearby.add_files("tree", self.folder)
 
+    def spelled_by(self, code: str) -> list[str]:
+        paths = sorted(locate(spelled, self.folder) for spelled in spelled_paths(code, self.folder))
+        # Strings such as "", "." and "/" seldom mean the folders that they spell.
+        return [path for path in paths if not is_within(self.folder, path) and not _NOT_FILES.match(path)]
+
     def add_spelled(self, code: str) -> None:
-        for spelled in spelled_paths(code, self.folder):
-            path = locate(spelled, self.folder)
-            # Strings such as "", "." and "/" seldom mean the folders that they spell.
-            if is_within(self.folder, path) or _NOT_FILES.match(path) or is_written(path, self.written):
-                continue
-            if self.named.add_file(path) == FOLDER and is_within(path, self.root):
+        for path in self.spelled_by(code):
+            if (
+                path not in self.replaced
+                and self.named.add_file(path) == FOLDER
+                and is_within(path, self.root)
+            ):
                 self.named.add_files("tree", path)
 
     def add(self, use: Use) -> None:
@@ -88,12 +94,13 @@ class Observations:
             self.effect = self.effect or name
         elif use.kind == "import":
             self.imports.add(name)
-        elif use.kind == "write" or (use.kind == "update" and state == ABSENT):
-            self.written.add(name)
-        elif is_written(name, self.written):
-            return
         elif use.kind == "list":
             self.seen.listings.setdefault(("folder", name, ""), state.split("/") if state else [])
+        elif use.kind == "append":
+            self.written.add(name)
+        elif use.kind == "write" or name in self.replaced:
+            self.written.add(name)
+            self.replaced.add(name)
         else:
             self.seen.states.setdefault(name, state)
             if use.kind == "read" and state != ABSENT:
@@ -101,41 +108,60 @@ class Observations:
             elif use.kind == "update":
                 self.databases.add(name)
 
-    def conclude(self, contents: Contents, suspects: Collection[str]) -> Evidence:
+    def adopt_unseen_writes(self, suspects: Collection[str]) -> None:
         """`suspects` were written, or changed under the post, in its previous run."""
+        self.written |= {path for path in self._changes() if self._was_written_unseen(path, suspects)}
+
+    def conclude(self, contents: Contents) -> Evidence:
         surveys = (self.seen, self.named, self.nearby)
-        hashes = {path: contents.of(path) for survey in surveys for path in survey.states}
-        written = set(self.written)
-        for path in set().union(*(survey.changes() for survey in surveys)):
-            if is_written(path, self.written) or self._was_written_unseen(path, suspects):
-                written.add(path)
-            else:
-                hashes[path] = UNSETTLED
+        looked_at = {path for survey in surveys for path in survey.states} - self.written
+        hashes = {path: contents.of(path) for path in looked_at}
+        hashes |= dict.fromkeys(self._changes() - self.written, UNSETTLED)
+        written = {path for path in self.written if not self._was_temporary(path)}
         for path in written:
-            hashes.pop(path, None)
-            if path in self.seen.states or (is_within(path, self.root) and os.path.exists(path)):
-                # Several posts may write one log in a folder that they share.
-                is_ours = self.has_own_folder and is_within(path, self.folder)
-                hashes[path] = contents.of(path) if is_ours or path in self.seen.states else PRESENT
+            if path in self.seen.states or (self.has_own_folder and is_within(path, self.folder)):
+                hashes[path] = contents.of(path)
+            elif is_within(path, self.root) and os.path.exists(path):
+                hashes[path] = PRESENT  # several posts may write one log in a folder that they share
         listings = (
             Listing(kind, self._name(folder), tuple(map(printable, names)), pattern)
             for survey in surveys
             for (kind, folder, pattern), names in survey.listings.items()
+            if os.path.exists(folder) or not self._is_below_written(folder)
         )
         return Evidence(
             {self._name(path): hashes[path] for path in sorted(hashes)},
             tuple(listings),
-            tuple(sorted(self._name(path) for path in written if path in hashes or self._was_there(path))),
+            tuple(sorted(map(self._name, written))),
         )
+
+    def _changes(self) -> set[str]:
+        return self.seen.changes() | self.named.changes() | self.nearby.changes()
+
+    def _was_temporary(self, path: str) -> bool:
+        if os.path.exists(path):
+            return False
+        folder = os.path.dirname(path)
+        if not os.path.exists(folder) and self._is_below_written(folder):
+            return not self.nearby.states.get(path)
+        return not (path in self.read or self._was_there(path))
 
     def _was_written_unseen(self, path: str, suspects: Collection[str]) -> bool:
         """Whether a change during the run is the work of the post's C code or child processes."""
-        if path in self.databases:
+        if path in self.databases or self._is_below_written(path):
             return True
         if path in self.read:
             return False
         is_watched = path in self.seen.states or ("folder", os.path.dirname(path), "") in self.seen.listings
         return self._name(path) in suspects or not (is_watched or self._was_there(path))
+
+    def _is_below_written(self, path: str) -> bool:
+        """Whether the post wrote this file, or made, moved or removed a folder above it."""
+        while path not in self.written:
+            path, name = os.path.split(path)
+            if not name:
+                return False
+        return True
 
     def _was_there(self, path: str) -> bool:
         folder, name = os.path.split(path)

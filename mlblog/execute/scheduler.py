@@ -105,11 +105,11 @@ class Scheduler:
     def _run(self, job: Job) -> Run | None:
         program, packages = job.program, self._installed()
         warm = self.warm()
-        job.run(warm.fork if warm else Worker.spawn)
+        job.run(warm.fork if warm else Worker.spawn, self._results.suspects(program))
         if job.is_stopped:
             return None
         contents = Contents(self._store, program.source)
-        evidence = job.observations.conclude(contents, self._results.suspects(program))
+        evidence = job.observations.conclude(contents)
         results = tuple(job.results)
         if job.problem:
             return Run(results, digest(results), evidence.inputs(self._root), (job.problem,))

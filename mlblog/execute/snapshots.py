@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 import psutil
 
 from mlblog.execute import files
-from mlblog.execute.evidence import is_written
 from mlblog.execute.observations import Observations
 from mlblog.execute.processes import Template
 from mlblog.model.cells import CellResult
@@ -26,16 +25,17 @@ class Snapshot:
     template: Template
     results: tuple[CellResult, ...]
     observations: Observations
+    spelled: set[str]  # by those cells; their commands may have made these files
     seconds: float  # that a run from the top takes to get here
     used_later: set[str] = field(default_factory=set)  # files whose first use is known to come afterwards
 
     def __post_init__(self) -> None:
-        written = self.observations.written | self.observations.databases
-        self._written = {path: files.state(path) for path in written}
+        then = self.observations
+        self._on_disk = {path: files.state(path) for path in then.written | then.databases | self.spelled}
 
     def is_current(self) -> bool:
         """Whether a run from the top would arrive at this very state, on disk too."""
-        if any(files.has_changed(path, state) for path, state in self._written.items()):
+        if any(files.has_changed(path, state) for path, state in self._on_disk.items()):
             return False
         then = self.observations
         for path in then.seen.changes():
@@ -43,7 +43,7 @@ class Snapshot:
             if not (was_only_probed and bool(then.seen.states[path]) == os.path.exists(path)):
                 return False
         presumed = then.named.changes() | (then.nearby.changes() - self.used_later)
-        return all(is_written(path, then.written) for path in presumed)
+        return presumed <= then.written
 
     def memory(self) -> int:
         with suppress(psutil.Error):
@@ -77,7 +77,7 @@ class Snapshots:
 
     def note_uses(self, source: str, observations: Observations) -> None:
         for snapshot in self._of(source):
-            snapshot.used_later |= observations.read | observations.written
+            snapshot.used_later |= observations.read | observations.written | set(observations.named.states)
 
     def drop(self, snapshots: Collection[Snapshot] | None = None) -> None:
         """Without an argument, all of them."""

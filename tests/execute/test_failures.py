@@ -15,7 +15,7 @@ from mlblog.execute import job
 
 START_A_CHILD = (
     "import subprocess\nchild = subprocess.Popen(['sleep', '999'], start_new_session={})\n"
-    "with open('pid.part', 'w') as file: file.write(str(child.pid))\nimport os; os.rename('pid.part', 'pid')\n"
+    "with open('part', 'w') as file: file.write(str(child.pid))\nimport os; os.rename('part', 'pid')\n"
 )
 SPAWN_POOL = """
 import multiprocessing
@@ -121,7 +121,7 @@ def test_process_pools_work(post):
 
 
 def test_a_process_left_running_does_not_hold_up_the_post(post):
-    code = "import multiprocessing as mp, time\nmp.get_context('fork').Process(target=time.sleep, args=[999]).start()"
+    code = "import multiprocessing as mp, time\nmp.Process(target=time.sleep, args=[999]).start()"
     assert post.shown(code, timeout=30) == []
 
 
@@ -134,7 +134,8 @@ def test_nothing_leaks_between_posts(new_post):
         imports + "import helper\nsecret = 1\nmatplotlib.rcParams['lines.linewidth'] = 9\n"
         "os.environ['LEAK'] = '1'\nnumpy.random.seed(0)\nrandom.seed(0)\nos.chdir('..')"
     )
-    look = "import helper\nhelper.NAME, 'secret' in dir(), matplotlib.rcParams['lines.linewidth'], os.getenv('LEAK')"
+    look = "import helper\nhelper.NAME, 'secret' in dir(), "
+    look += "matplotlib.rcParams['lines.linewidth'], os.getenv('LEAK')"
     assert second.text(imports + look) == "('second', False, 1.5, None)"
     draws = [second.text(imports + "print(numpy.random.rand(), random.random())").split() for _ in range(2)]
     assert set(draws[0]).isdisjoint(draws[1])

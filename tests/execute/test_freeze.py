@@ -97,7 +97,8 @@ def test_format_1_still_opens(open_post, tmp_path):
       "files": {"content/_posts/post/a.csv": "4355a46b19d348dc2f57c046f8ef63d4"},
       "listings": [{"kind": "tree", "path": "content/_posts/post", "names": ["a.csv"]}], "written": []},
      "cells": [[[{"kind": "stdout", "lines": ["1", ""]},
-                 {"kind": "image", "file": "d4dc56669143034f.svg", "width": 4, "height": 3, "is_plot": true}]]]}""")
+                 {"kind": "image", "file": "d4dc56669143034f.svg",
+                  "width": 4, "height": 3, "is_plot": true}]]]}""")
     post = open_post(tmp_path).set(
         ("import gone", {"slider": (("k", (1,)),), "figure_width": 4}), freeze=True
     )

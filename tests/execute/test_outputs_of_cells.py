@@ -144,7 +144,8 @@ def test_inline_values(post):
 def test_magics(post):
     post.write("script.py", "from_script = 3")
     run = post.run(
-        "%matplotlib inline\n%config InlineBackend.figure_format = 'retina'\n%load_ext autoreload\n%autoreload 2",
+        "%matplotlib inline\n%config InlineBackend.figure_format = 'retina'\n"
+        "%load_ext autoreload\n%autoreload 2",
         "%%time\nx = 20\nx + 1",
         "%%capture caught\nprint('hidden')",
         "%run script.py\n!echo {x} {from_script}\ncaught.stdout",

@@ -110,6 +110,17 @@ def test_a_file_that_a_later_cell_writes_does_not_drop_them(post):
     assert resumes(post, "", "open('out.txt', 'w').write('a')")[0]
 
 
+def test_nor_does_one_that_c_code_writes_in_an_earlier_cell(post):
+    save = "import ctypes; ctypes.CDLL(None).creat(b'weights.bin', 0o644);"
+    assert resumes(post, save)[0]
+
+
+def test_a_command_that_changes_what_an_earlier_one_made_does(new_previewed_post):
+    post = new_previewed_post(has_own_folder=False)
+    add = "!echo b >> made.txt; cat made.txt"
+    assert resumes(post, "!echo a > made.txt", add, add + " ") == (False, "a\nb\n")
+
+
 @pytest.mark.parametrize(
     "unsafe",
     [

@@ -68,7 +68,8 @@ def test_code_and_options_count_and_lines_do_not(post):
         "import numpy; numpy.loadtxt(path)",
         "import pathlib; pathlib.Path(path).read_bytes()",
         "import os; os.path.getsize(path)",
-        "import multiprocessing as mp, numpy\nwith mp.get_context('fork').Pool(1) as p: p.map(numpy.loadtxt, [path])",
+        "import multiprocessing as mp\np = mp.get_context('fork').Process(target=open, args=[path])\n"
+        "p.start(); p.join()",
     ],
 )
 def test_a_file_whose_name_is_computed(lone, tmp_path, read):
@@ -204,6 +205,32 @@ def test_what_a_post_writes_reruns_it_only_when_deleted(new_post, has_own_folder
     assert file.read_text()
     file.unlink()
     assert post.staleness() == f"{file.name} was removed"
+
+
+@pytest.mark.parametrize("has_own_folder", [True, False])
+def test_data_that_a_post_makes_once_and_then_reads_is_an_input(new_post, has_own_folder):
+    post = new_post(has_own_folder=has_own_folder)
+    code = """
+import os
+os.makedirs("made", exist_ok=True)
+if not os.path.exists(path := "made/" + "a.csv"):
+    print(1, file=open(path, "w"))
+[open("made/" + name).read() for name in os.listdir("made")]
+"""
+    post.run(code)
+    assert post.staleness() is None
+    extra = post.write("made/b.csv", "")
+    assert post.staleness().endswith("b.csv was added")
+    extra.unlink()
+    post.write("made/a.csv", "2")
+    assert post.staleness() == "a.csv changed"
+
+
+def test_a_file_that_a_post_appends_to_and_then_reads_is_an_input(lone):
+    lone.run("print(1, file=open('tally.txt', 'a'))\nopen('tally.txt').read()")
+    assert lone.staleness() is None
+    lone.write("tally.txt", "")
+    assert lone.staleness() == "tally.txt changed"
 
 
 def test_temporary_files_leave_no_trace(post):

@@ -14,10 +14,11 @@ from matplotlib.textpath import text_to_path
 
 # Letters about one em wide that matplotlib's fonts have. They hold the places of those that its fonts lack.
 _STAND_INS = "ŒЉЊЖШЩЮǢǼ"
-_FAMILIES = {
-    "sans-serif": "'DejaVu Sans',Verdana,sans-serif",
-    "serif": "'DejaVu Serif',Georgia,serif",
-    "monospace": "'DejaVu Sans Mono',Menlo,monospace",
+# Readers who lack matplotlib's own fonts get ones of about the same width.
+_ALIKE = {
+    "DejaVu Sans": "Verdana,sans-serif",
+    "DejaVu Serif": "Georgia,serif",
+    "DejaVu Sans Mono": "Menlo,monospace",
 }
 _NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 _ANCHORS = {"center": ("middle", 0.5), "right": ("end", 1.0)}
@@ -79,12 +80,12 @@ def write(
 
 
 def _css_font(font: FontProperties, size: float) -> str:
-    families = [_FAMILIES.get(name) or repr(re.sub(r"[^\w .-]", "", name)) for name in font.get_family()]
-    if families[-1] not in _FAMILIES.values():
-        families.append(_FAMILIES["sans-serif"])
-    weight = font_manager.weight_dict.get(font.get_weight(), font.get_weight())
+    """Names the font that the text was measured in."""
+    name = re.sub(r"[^\w .-]", "", font_manager.get_font(font_manager.findfont(font)).family_name)
+    generic = next((each for each in font.get_family() if each in ("serif", "monospace")), "sans-serif")
+    weight = font_manager.weight_dict.get(str(font.get_weight())) or font.get_weight()
     manner = [str(part) for part in (font.get_style(), weight) if part not in ("normal", 400)]
-    return " ".join([*manner, f"{size:.4g}px", ",".join(families)])
+    return " ".join([*manner, f"{size:.4g}px", f"'{name}',{_ALIKE.get(name, generic)}"])
 
 
 def _write_formula(writer: Any, text: str, font: FontProperties, is_maths: Any) -> None:
@@ -96,7 +97,7 @@ def _write_formula(writer: Any, text: str, font: FontProperties, is_maths: Any) 
         glyphs, outlines, rules = text_to_path.get_glyphs_mathtext(font, text)
     letters = [""] * len(glyphs)
     if replaced and is_maths != "TeX":
-        parsed = text_to_path.mathtext_parser.parse(text, text_to_path.DPI, font)  # type: ignore[attr-defined]
+        parsed = text_to_path.mathtext_parser.parse(text, text_to_path.DPI, font)
         letters = [chr(glyph[2]) for glyph in parsed.glyphs]
     shapes = [Path(vertices, codes) for vertices, codes in rules]
     for (name, x, y, size), letter in zip(glyphs, letters, strict=True):

@@ -200,9 +200,11 @@ class Renderer(RendererSVG):
                 style["stroke"] = f"var(--grid,{style['stroke']})"
         return style
 
-    def _convert_path(self, path: Any, transform: Any = None, clip: Any = None, **options: Any) -> str:
+    def _convert_path(
+        self, path: Any, transform: Any = None, clip: Any = None, *more: Any, **options: Any
+    ) -> str:
         """Lines are cut at the figure's edge, which must spare a legend that lies beyond it."""
-        outline: str = super()._convert_path(path, transform, clip and self._is_clipped, **options)
+        outline: str = super()._convert_path(path, transform, clip and self._is_clipped, *more, **options)
         return outline
 
     @contextmanager

@@ -48,7 +48,8 @@ def describe(error: BaseException, index: int, code: str, places: Places) -> Fai
             text = lines[line - 1]
         frames.append(Frame(place, line, function, terminal_text(text.strip()[:200])))
     del frames[_MOST_FRAMES // 2 : -_MOST_FRAMES // 2]
-    message = places.conceal(terminal_text(_summary(error)[:_LONGEST_MESSAGE]))
+    message = _summary(error) + (f"\ncaused by {_summary(error.__cause__)}" if error.__cause__ else "")
+    message = places.conceal(terminal_text(message[:_LONGEST_MESSAGE]))
     return Failed(message, _fix(error), tuple(frames))
 
 
@@ -75,6 +76,8 @@ def _fix(error: BaseException) -> str:
         return "Cells run in the post's folder, so relative paths start there."
     if isinstance(error, SystemExit):
         return "Let the cell run to its end: the post's later cells need the process."
+    if isinstance(error, SyntaxError):
+        return ""
     if _is_prompt(error):
         return "Write the value in the cell."
     return "Fix the code, or add `#| error: true` to the cell to publish the error."

@@ -33,7 +33,7 @@ _LAUNCHERS = (
 )
 _NETWORK = "it uses the network"
 
-_FileUse = Literal["read", "probe", "update", "list", "write"]
+_FileUse = Literal["read", "probe", "update", "list", "write", "append"]
 
 
 class Tracker:
@@ -74,7 +74,7 @@ class Tracker:
             "sqlite3.connect": self._on_database,
             "os.mkdir": self._on_mkdir,
             "os.rename": self._on_rename,
-            "os.truncate": lambda _, path, *rest: self._touch("write", path),
+            "os.truncate": lambda _, path, *rest: self._touch("append", path),
             "shutil.rmtree": lambda _, path, *rest: self._touch("write", path),
             "socket.getaddrinfo": lambda _, host, *rest: self._note("effect", _NETWORK) if host else None,
             **dict.fromkeys(["os.remove", "os.rmdir"], self._on_remove),
@@ -111,12 +111,12 @@ class Tracker:
         os.stat = stat
 
     def _on_open(self, _: FrameType, path: Any, _mode: str | None, flags: int) -> None:
-        is_replaced = flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL)
-        if not is_replaced:
+        is_replaced = flags & (os.O_TRUNC | os.O_EXCL)
+        if not is_replaced and not flags & os.O_WRONLY:
             self._touch("read", path)
         # An unnamed temporary file is opened through the path of its folder.
         if flags & _WRITING and not os.path.isdir(path):
-            self._touch("write", path)
+            self._touch("write" if is_replaced else "append", path)
 
     def _on_listing(self, caller: FrameType | None, path: Any) -> None:
         # Imports list every folder on the path; `_on_import` notes the few names that matter.
@@ -172,11 +172,11 @@ class Tracker:
             return
         if not files.is_within(path, self._root) and (path + os.sep).startswith(self._ignored):
             return
-        self.has_written |= kind == "write"
+        self.has_written |= kind in ("write", "append")
         if kind == "list":
             self._note(kind, path, "/".join(files.list_names("folder", path)))
         else:
-            self._note(kind, path, "" if kind == "write" else files.state(path))
+            self._note(kind, path, files.state(path))
 
     def _note(self, kind: _FileUse | Literal["import", "effect"], name: str, state: str = "") -> None:
         if (kind, name) not in self._noted:

@@ -1,0 +1,73 @@
+"""The files to publish: those of this build, whatever else lies in the output folder."""
+
+import hashlib
+from collections import Counter
+from pathlib import Path
+
+from mlblog.deploy.faults import refusal
+from mlblog.errors import Problem, SiteError
+from mlblog.model.config import CONFIG_FILE, Config
+from mlblog.site.routes import Copied, Route, fold
+
+MAX_FILE_BYTES = 100 * 2**20
+MAX_SITE_BYTES = 2**30
+
+Content = Path | bytes
+
+
+def site_files(config: Config, routes: dict[str, Route]) -> dict[str, Content]:
+    """Refuses a site past GitHub's limits."""
+    spellings = Counter(map(fold, routes))
+    files: dict[str, Content] = {}
+    for path, route in routes.items():
+        if spellings[fold(path)] == 1:
+            files[path] = config.public / path
+        else:  # a disk that ignores case holds only one of the spellings
+            files[path] = config.directory / route.owner if isinstance(route, Copied) else route.make()
+    _check_sizes(config, routes, {path: size(content) for path, content in files.items()})
+    return files
+
+
+def read(content: Content) -> bytes:
+    return content if isinstance(content, bytes) else content.read_bytes()
+
+
+def size(content: Content) -> int:
+    return len(content) if isinstance(content, bytes) else content.stat().st_size
+
+
+def blob_id(content: Content) -> str:
+    """The name that git gives these bytes."""
+    data = read(content)
+    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def export(files: dict[str, Content], folder: Path) -> None:
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(read(content))
+
+
+def _check_sizes(config: Config, routes: dict[str, Route], sizes: dict[str, int]) -> None:
+    if too_large := [path for path, count in sizes.items() if count > MAX_FILE_BYTES]:
+        raise SiteError(*(_too_large(config, routes[path].owner, path, sizes[path]) for path in too_large))
+    if (total := sum(sizes.values())) > MAX_SITE_BYTES:
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:5]
+        raise refusal(
+            config,
+            f"the site is {_mebibytes(total)}, and GitHub Pages takes none over {_mebibytes(MAX_SITE_BYTES)}",
+            "Host the largest files elsewhere and link to them.",
+            "\n".join(f"{_mebibytes(sizes[path])}  /{path}" for path in largest),
+        )
+
+
+def _too_large(config: Config, owner: str, path: str, count: int) -> Problem:
+    message = f"/{path} is {_mebibytes(count)}, and GitHub takes no file over {_mebibytes(MAX_FILE_BYTES)}"
+    place = owner if (config.directory / owner).is_file() else CONFIG_FILE
+    return Problem(place, 1, message, "Make it smaller, or host it elsewhere and link to it.")
+
+
+def _mebibytes(count: int) -> str:
+    return f"{-(-count // 2**20):,} MiB"

@@ -1,0 +1,121 @@
+"""The GitHub Actions workflow that builds on every push and every hour."""
+
+import json
+import re
+import shlex
+import sys
+from hashlib import sha256
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from jinja2 import StrictUndefined, Template
+from tzlocal import get_localzone_name
+
+from mlblog.deploy.address import read_address
+from mlblog.deploy.checkout import Checkout
+from mlblog.deploy.domain import refuse_placeholder
+from mlblog.deploy.faults import refusal
+from mlblog.deploy.installation import WHEEL_FOLDER, Installation, find_installation
+from mlblog.deploy.publishing import Dialogue
+from mlblog.errors import Problem, SiteError
+from mlblog.model.config import Config
+
+WORKFLOW_PATH = ".github/workflows/mlblog.yml"
+
+_TEMPLATE = Path(__file__).with_name("workflow.yml.jinja")
+
+
+def write_workflow(config: Config, dialogue: Dialogue, wants_wheel: bool, is_dry_run: bool) -> None:
+    checkout = Checkout(config)
+    if not checkout.branch:
+        fix = "Check out the branch of the sources." if checkout.is_repository else "Run `git init` first."
+        raise refusal(config, "a workflow builds from a git branch, and the site is on none", fix)
+    refuse_placeholder(config, read_address(checkout.value("remote.origin.url")))
+    installation = find_installation(config, checkout, wants_wheel)
+    zone = "" if config.timezone else _machine_zone(config)
+    text = _sealed(_render(config, checkout, installation, zone))
+    written = {WORKFLOW_PATH: text.encode(), **installation.files}
+    if is_dry_run:
+        dialogue.say(f"{text}\nThis was a dry run: it would write {' and '.join(written)}.")
+        return
+    if _is_edited(checkout.top / WORKFLOW_PATH) and not dialogue.confirm(
+        f"Replace your edited {WORKFLOW_PATH}?"
+    ):
+        fix = "Compare it with `mlblog deploy --workflow --dry-run`, or add --yes to replace it."
+        raise SiteError(Problem(WORKFLOW_PATH, 1, "the workflow has been edited, and was left as it is", fix))
+    for old_wheel in (checkout.top / WHEEL_FOLDER).glob("mlblog-*.whl"):
+        old_wheel.unlink()
+    for path, data in written.items():
+        (checkout.top / path).parent.mkdir(parents=True, exist_ok=True)
+        (checkout.top / path).write_bytes(data)
+    dialogue.say(f"Wrote {' and '.join(written)} in {checkout.top}.\n{installation.note}")
+    if zone:
+        dialogue.say(f"_config.yml has no `timezone`, so the workflow reads dates in this machine's: {zone}.")
+    dialogue.say(_next_steps(checkout, list(written)))
+
+
+def _render(config: Config, checkout: Checkout, installation: Installation, zone: str) -> str:
+    template: Template = Template(
+        _TEMPLATE.read_text("utf-8"),
+        *("<%%", "%%>", "<%", "%>"),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+        finalize=_yaml_text,
+    )
+    site = config.directory.resolve().relative_to(checkout.top).as_posix()
+    # An old Hexo theme is often a submodule that the runner could not fetch, and does not need.
+    staged = checkout.git.ask("ls-files", "--stage", "--", ":(exclude,glob)**/themes/**")
+    return template.render(
+        branch=re.sub(r"[+!\]]", r"\\\g<0>", checkout.branch),  # the filter is a pattern
+        site=_unevaluated("." if site == "." else f"./{site}"),
+        zone=zone,
+        has_submodules=(checkout.top / ".gitmodules").is_file() and "\n160000 " in f"\n{staged}",
+        python="{}.{}".format(*sys.version_info),
+        path=WORKFLOW_PATH,
+        source=_unevaluated(installation.requirement),
+    )
+
+
+def _yaml_text(text: str) -> str:
+    """JSON's strings are YAML's too, but for the characters that YAML reads as line ends or forbids."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    return re.sub(r"[\x7f-\x9f\u2028\u2029]", lambda character: f"\\u{ord(character[0]):04x}", quoted)
+
+
+def _unevaluated(text: str) -> str:
+    return text.replace("${{", "${{ '$' }}{{")
+
+
+def _sealed(body: str) -> str:
+    """With a first line by which to tell later that nobody has edited the rest."""
+    seal = sha256(body.encode()).hexdigest()[:12]
+    return f"# From `mlblog deploy --workflow` ({seal}). It asks before replacing your edits.\n{body}"
+
+
+def _is_edited(file: Path) -> bool:
+    if not file.exists():
+        return False
+    text = file.read_text("utf-8", "replace")
+    return text != _sealed(text.partition("\n")[2])
+
+
+def _machine_zone(config: Config) -> str:
+    try:
+        return ZoneInfo(get_localzone_name() or "").key
+    except (LookupError, ValueError, OSError):
+        message = "the site has no `timezone`, so GitHub's machines would read its dates as UTC"
+        raise refusal(config, message, "Add one, like `timezone: Asia/Shanghai`.", key="url") from None
+
+
+def _next_steps(checkout: Checkout, written: list[str]) -> str:
+    ignored = checkout.git.ask("check-ignore", *written).split()
+    force = f" Git ignores some, so use: git add --force {shlex.join(ignored)}" if ignored else ""
+    return (
+        "Next:\n"
+        "  1. In the repository's Settings > Pages, set Source to GitHub Actions.\n"
+        "  2. List in requirements.txt any further packages that your posts import.\n"
+        f"  3. Commit and push the site and these files.{force}\n"
+        f"The hourly build runs only if `{checkout.branch}` is the default branch. In a public repository it\n"
+        "stops after 60 days without activity, and anyone can read the drafts that you commit."
+    )

@@ -12,6 +12,8 @@ MAX_DEPTH = 50
 MAX_VALUES = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_SYNTAX_SPACE = re.compile(r"(?m)^[^\S\n]*(?:(?:-|[\w-]+:)[^\S\n]+)?")
+_PLAIN_SPACES = str.maketrans({"\t": "  ", "\u3000": "  ", "\xa0": " "})
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -112,6 +114,6 @@ def as_flag(value: object) -> bool | None:
     )
 
 
-def untab(text: str) -> str:
-    """YAML forbids indenting with tabs; Hexo reads each as two spaces."""
-    return re.sub(r"(?m)^[ \t]*\t", lambda indent: indent[0].replace("\t", "  "), text)
+def mend_spaces(text: str) -> str:
+    """Make plain the spaces that YAML's syntax rests on. A tab counts as two, as in Hexo."""
+    return _SYNTAX_SPACE.sub(lambda start: start[0].translate(_PLAIN_SPACES), text)

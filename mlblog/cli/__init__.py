@@ -1,6 +1,7 @@
 """The command line. A command imports what it needs only when it runs, so that `--help` is instant."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -68,6 +69,10 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        # File names become URLs, which are UTF-8 whatever the locale.
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Chinese title must not stop a command whose output goes to a legacy code page.

@@ -39,7 +39,7 @@ def find_site(start: Path) -> Path:
 
 
 def load_config(root: Path) -> LoadedConfig:
-    values, lines = yamltext.load(yamltext.untab(read_text(root, CONFIG_FILE)), CONFIG_FILE)
+    values, lines = yamltext.load(yamltext.mend_spaces(read_text(root, CONFIG_FILE)), CONFIG_FILE)
     if not isinstance(values, dict | None):
         raise SiteError(Problem(CONFIG_FILE, 1, "the file holds no keys", "Write `key: value` lines."))
     fields = Fields(values or {}, lines, CONFIG_FILE)

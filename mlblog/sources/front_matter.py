@@ -55,7 +55,7 @@ def split(text: str, path: str) -> Split | None:
 def read_fields(found: Split | None, path: str) -> Fields:
     if found is None:
         return Fields({}, {}, path)
-    values, lines = yamltext.load(_repair(yamltext.untab(found.head)), path, found.head_line)
+    values, lines = yamltext.load(_repair(yamltext.mend_spaces(found.head)), path, found.head_line)
     if not isinstance(values, dict | None):
         fix = "Write `key: value` lines between the two `---` lines."
         raise SiteError(Problem(path, found.head_line, "the front matter holds no keys", fix))

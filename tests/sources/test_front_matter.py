@@ -14,6 +14,7 @@ FORMS = {
     "json": ('"title":"A",\n"date":"2020-03-04",\n"tags":["x"]\n;;;\nBody', "A|x|Body"),
     "json-braces": (';;;\n{"title": "A", "date": "2020-03-04"}\n;;;\nBody', "A||Body"),
     "tabs": ("---\ntitle: A\ndate: 2020-03-04\ntags:\n\t- x\n\t- y\n---\nBody", "A|x;y|Body"),
+    "odd-spaces": ("---\ntitle:\xa0A\ndate: 2020-03-04\ntags:\n\u3000-\xa0x\n---\nBody", "A|x|Body"),
     "case": ("---\nTitle: A\nDATE: 2020-03-04\nTag: x\n---\nBody", "A|x|Body"),
     "no-space": ("---\ntitle:A\ndate：2020-03-04\ntags:ml\n---\nBody", "A|ml|Body"),
     "2020-03-04-prose": ("Note: hi\n\n---\nBody", "||Note: hi Body"),
@@ -68,6 +69,12 @@ def test_a_post_and_a_config_survive_being_saved_again(site, save):
         file.write_bytes(save(file.read_text("utf-8")))
     site.build()
     assert site.output() == clean
+
+
+def test_the_locale_does_not_matter(site):
+    site.post("卷积", tags="学习")
+    site.build(env={"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"})
+    assert {"卷积/index.html", "tags/学习/index.html"} <= site.output().keys()
 
 
 def test_all_faults_are_reported_together_and_nothing_is_published(site):

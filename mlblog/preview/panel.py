@@ -46,7 +46,7 @@ def _problems(root: Path, problems: Sequence[Problem]) -> str:
     kind = "error" if errors else "warning"
     items = "".join(
         f"<h2>{escape(f'{problem.path}:{problem.line}: {problem.message}')}</h2>{_source(root, problem)}"
-        + (f"<pre>{escape(problem.detail)}</pre>" if problem.detail else "")
+        + (f"<pre>{escape(problem.detail)}</pre>" if "\n" in problem.detail.strip() else "")
         + f"<p>{escape(problem.fix)}</p>"
         for problem in shown[:_MOST_PROBLEMS]
     )

@@ -101,8 +101,8 @@
     const mark = (element, name, value) => (value ? (element.dataset[name] = value) : delete element.dataset[name]);
     for (const cell of document.querySelectorAll(".cell[data-cell]")) {
       const ahead = cell.dataset.cell - waitingFrom;
-      const state = !elapsed ? "not run" : ahead ? "waiting" : `running ${elapsed}`;
-      mark(cell, "preview", ahead >= 0 && state);
+      const [first, later] = elapsed ? [`running ${elapsed}`, "waiting"] : ["failed", "not run"];
+      mark(cell, "preview", ahead >= 0 && (ahead ? later : first));
     }
     panel().querySelectorAll(".mlblog-running").forEach((line) => mark(line, "elapsed", elapsed));
   }

@@ -66,7 +66,7 @@ def neighbours(model: KNNClassifier, query: ArrayLike, *, ax: Axes | None = None
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     ring /= np.linalg.norm(ring, 2 if model.metric == "euclidean" else 1, axis=1, keepdims=True)
     ax.plot(*(point + distances.max() * ring).T, "--", color=GREY, linewidth=1, zorder=1)
-    ax.plot(*point.T, "*", color=AMBER, markersize=17, label="query")
+    ax.plot(*point.T, "*", color=AMBER, markersize=15, label="query")
     ax.set_aspect("equal")  # or the nearest would not look nearest
     return _legend(ax)
 
@@ -134,9 +134,9 @@ def cost_contours(descent: Descent, *, ax: Axes | None = None) -> Axes:
     lowest = shown[descent.losses[: len(shown)].argmin()]
     reach = np.ptp(shown, axis=0)
     reach = np.maximum(reach, reach.max() / 4) / 2
-    across, up, grid = _grid(np.vstack([shown, lowest - reach, lowest + reach]), 0.1, 50)
+    across, up, grid = _grid(np.vstack([shown, lowest - reach, lowest + reach]), 0.1, 90)
     with np.errstate(all="ignore"):  # the cost may be undefined off the path
-        heights = np.ma.masked_invalid(np.reshape([descent.cost(theta) for theta in grid], (50, 50)))
+        heights = np.ma.masked_invalid(np.reshape([descent.cost(theta) for theta in grid], (len(up), -1)))
     # The contours of a bowl are evenly spaced where their heights go up as squares.
     levels = np.unique(heights.min() + np.ptp(heights.compressed()) * np.linspace(0.04, 1, 14) ** 2)
     ax = axes(ax, xlabel="θ₀", ylabel="θ₁", xlim=across[[0, -1]], ylim=up[[0, -1]])
@@ -162,7 +162,7 @@ def clusters(model: KMeans, X: ArrayLike, *, trails: bool = True, ax: Axes | Non
     _check_features(model, 2)
     X = as_samples(X, 2)
     ax = _plane(ax)
-    _scatter(ax, X, model.predict(X), np.arange(len(model.cluster_centers_)), "cluster", size=24, alpha=0.7)
+    _scatter(ax, X, model.predict(X), np.arange(len(model.cluster_centers_)), "cluster", size=20)
     ink = plt.rcParams["text.color"]
     if trails:
         for index, trail in enumerate(model.center_history_.swapaxes(0, 1)):
@@ -193,9 +193,7 @@ def _colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def _scatter(
-    ax: Axes, X: Floats, y: Labels, names: Labels, noun: str, size: float = 40, alpha: float = 1
-) -> None:
+def _scatter(ax: Axes, X: Floats, y: Labels, names: Labels, noun: str, size: float = 40) -> None:
     for index, name in enumerate(names):
         ax.scatter(
             X[y == name, 0],
@@ -203,7 +201,6 @@ def _scatter(
             s=size,
             color=_colour(index),
             marker=MARKERS[index % len(MARKERS)],
-            alpha=alpha,
             linewidths=0,
             zorder=2,
             label=name if isinstance(name, str) else f"{noun} {name}",

@@ -48,8 +48,10 @@ def test_each_page_has_its_language_and_describes_its_figures(blog, path):
     markup = blog.read(path)
     assert re.search(r'<html[^>]* lang="(\w+)', markup)[1] == ("zh" if path in CHINESE else "en")
     sources = "".join(file.read_text("utf-8") for file in (blog.root / "content").rglob("*.md"))
-    for alt in re.findall(r'<img class="plot"[^>]* alt="([^"]*)"', markup):
-        assert len(alt) > 10 and html.unescape(alt) in sources
+    alts = re.findall(r'<img[^>]* alt="([^"]*)"', markup)
+    assert len(alts) == markup.count("<img")
+    assert bool(alts) == (path not in (CHROME, ROOTS, MID_AUTUMN, "about/"))
+    assert all(len(alt) > 10 and html.unescape(alt) in sources for alt in alts)
     assert 'class="output stderr"' not in markup
     assert not re.search(r'src="(https?:)?//', markup)
 
@@ -113,7 +115,7 @@ def test_summary_three_picks_a_cubic_that_comes_close_to_the_noise(blog):
     ("path", "target"), [(SUMMARY_2, SUMMARY_1), (SUMMARY_2, SUMMARY_3), (SUMMARY_3, SUMMARY_2)]
 )
 def test_the_summaries_link_to_each_other_in_their_prose(blog, path, target):
-    assert re.search(f'<a href="[^"]*/{target}">.[一二三]篇</a>', blog.read(path))
+    assert re.search(f'<a href="[^"]*/{target}">第[一二三]篇</a>', blog.read(path))
 
 
 def test_backslashes_survive(blog):

@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import sys
+from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -90,7 +92,7 @@ def _unevaluated(text: str) -> str:
 def _sealed(body: str) -> str:
     """With a first line by which to tell later that nobody has edited the rest."""
     seal = sha256(body.encode()).hexdigest()[:12]
-    return f"# From `mlblog deploy --workflow` ({seal}). It asks before replacing your edits.\n{body}"
+    return f"# From `mlblog deploy --workflow` ({seal}). It asks before replacing edits.\n{body}"
 
 
 def _is_edited(file: Path) -> bool:
@@ -101,11 +103,13 @@ def _is_edited(file: Path) -> bool:
 
 
 def _machine_zone(config: Config) -> str:
-    try:
-        return ZoneInfo(get_localzone_name() or "").key
-    except (LookupError, ValueError, OSError):
-        message = "the site has no `timezone`, so GitHub's machines would read its dates as UTC"
-        raise refusal(config, message, "Add one, like `timezone: Asia/Shanghai`.", key="url") from None
+    with suppress(LookupError, ValueError, OSError):
+        zone, now = ZoneInfo(get_localzone_name() or ""), datetime.now().astimezone()
+        # tzlocal passes over a TZ that has no IANA name, such as CST-8.
+        if now.astimezone(zone).utcoffset() == now.utcoffset():
+            return zone.key
+    message = "the site has no `timezone`, so GitHub's machines would read its dates as UTC"
+    raise refusal(config, message, "Add one, like `timezone: Asia/Shanghai`.", key="url")
 
 
 def _next_steps(checkout: Checkout, written: list[str]) -> str:

@@ -186,8 +186,9 @@ def test_macros_and_numbers_end_with_their_document():
     ],
     ids=range(8),
 )
-def test_runaways_are_refused(tex, cause):
-    result = displayed(tex, "x")
+@pytest.mark.parametrize("convert", [displayed, inline])
+def test_runaways_are_refused(tex, cause, convert):
+    result = convert(tex, "x")
     assert list(result.errors) == [0]
     assert cause in result.errors[0]
 
@@ -211,6 +212,7 @@ def test_a_long_inline_formula_wraps_or_scrolls():
 
 
 PIECES = [
+    r"\tag{\ref{c}}",
     *'x1{}&^_%$#<"\n 中\\',
     *(
         r"\\",

@@ -13,7 +13,8 @@ from mlblog.markup.highlight.languages import find_lexer
 MAX_LENGTH = 100_000
 MAX_LINE = 2_000
 _WARM_UP = 8_000
-_PLAIN: tuple[_TokenType, ...] = (Name, Name.Other, Other, Error)
+_PLAIN = frozenset((Name, Name.Other, Other, Error))
+_PLAIN_FAMILIES = frozenset((Text, Punctuation))
 
 
 def highlight(code: str, language: str) -> str:
@@ -43,7 +44,7 @@ def css_class(kind: _TokenType) -> str:
     """Empty for what takes the colour of the text. A lexer's complaints are not the reader's business."""
     while kind not in STANDARD_TYPES:
         kind = kind.parent or Text
-    is_plain = kind in Text or kind in Punctuation or kind in _PLAIN
+    is_plain = kind in _PLAIN or not _PLAIN_FAMILIES.isdisjoint(kind.split())
     return "" if is_plain else STANDARD_TYPES[kind]
 
 

@@ -45,6 +45,7 @@ STAND_INS = MappingProxyType(
 )
 
 _ESCAPE = re.compile(r"\\\\\\\\|\\\\\\(?=\s|$)|\\\\[{}|,;!%#]?|\\[^a-zA-Z]|(?<=\d)%|%.*")
+_SYMBOL_COMMAND = re.compile(r"\\[^a-zA-Z,;!{}|]")
 _DOUBLED_COMMAND = re.compile(r"(?<!\\)\\\\[a-zA-Z]{3}")
 _SINGLE_COMMAND = re.compile(r"(?<!\\)\\[a-zA-Z]")
 _SIZER = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)\s*$")
@@ -67,6 +68,8 @@ _RESPELT = re.compile(
 
 def unescape(tex: str, underscore_is_subscript: bool) -> str:
     """Drop comments, and the backslashes that authors added to get TeX through Hexo's Markdown."""
+    if "%" not in tex and not _SYMBOL_COMMAND.search(tex):
+        return tex
     if _DOUBLED_COMMAND.search(tex) and not _SINGLE_COMMAND.search(tex):
         tex = tex.replace("\\\\", "\\")
     has_doubled_braces = "\\\\{" in tex and "\\\\}" in tex

@@ -28,6 +28,7 @@ _DEFINERS = frozenset(
         "let",
     )
 )
+_DEFINER = re.compile(rf"\\(?:{'|'.join(sorted(_DEFINERS))})")
 _BUILT_IN = "\0"  # stands for the backslash of a command that `\let` has saved from being redefined
 _WORK_PER_FORMULA = 5 * MAX_LENGTH  # characters written in expanding it
 _WORK_PER_CALL = 20
@@ -55,6 +56,8 @@ class Macros:
 
     def expand(self, tex: str) -> str:
         """The formula with its definitions taken out and remembered, and its macros replaced."""
+        if not self._known and not _DEFINER.search(tex):
+            return tex
         names = _COMMAND.findall(tex)
         if _DEFINERS.isdisjoint(names) and self._known.keys().isdisjoint(names):
             return tex

@@ -29,8 +29,9 @@ _TOUCH_UPS = (
     (">\u20d7</mo>", ' style="font-size:70%">→</mo>'),
     *((f">{prime}</mo>", f""" style="font-feature-settings:'ss04'">{prime}</mo>""") for prime in "′″‴"),
 )
-_CONTAINER = re.compile(r"<(/?)(mrow|mtable)([^>]*)>")
-_LEVEL = re.compile(r' scriptlevel="[^"]*"')
+_CONTAINER = re.compile(r"<(/?)(mrow|mtable|mfrac)([^>]*)>")
+_SIZES = re.compile(r' (?:scriptlevel|displaystyle)="[^"]*"')
+_TABLE_LEVEL = re.compile(r' scriptlevel="[^"]*"')
 
 
 def convert(tex: str, display: bool) -> str:
@@ -77,19 +78,19 @@ def _check_nesting(tex: str) -> None:
 
 
 def _with_mstyle(mathml: str) -> str:
-    """Move sizes from rows and tables to `mstyle`, the only place where the Nu HTML checker takes them."""
+    """Move sizes from rows, tables and fractions to `mstyle`, where the Nu HTML checker wants them."""
     closers: list[str] = []
 
     def rewrite(tag: re.Match[str]) -> str:
         is_end, name, attributes = tag.groups()
         if is_end:
             return closers.pop()
-        level = _LEVEL.search(attributes)
-        if name == "mrow" and (level or "displaystyle" in attributes):
-            closers.append("</mstyle>")
-            return f"<mstyle{attributes}>"
-        is_smaller = level and '"0"' not in level[0]
-        closers.append(f"</{name}></mstyle>" if is_smaller else f"</{name}>")
-        return (f"<mstyle{level[0]}>" if level and is_smaller else "") + _LEVEL.sub("", tag[0])
+        movable = _TABLE_LEVEL if name == "mtable" else _SIZES
+        sizes, opener = "".join(movable.findall(attributes)), movable.sub("", tag[0])
+        if not sizes or (name == "mtable" and '"0"' in sizes):
+            closers.append(f"</{name}>")
+            return opener
+        closers.append(f"</{name}></mstyle>")
+        return f"<mstyle{sizes}>{opener}"
 
     return _CONTAINER.sub(rewrite, mathml)

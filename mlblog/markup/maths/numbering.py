@@ -12,7 +12,8 @@ MARK = "mlblogmark"
 
 _GROUP = r"\{((?:[^{}]|\{[^{}]*\})*+)\}"
 _NUMBERING = re.compile(
-    rf"\\(?:tag(?![a-zA-Z])\s*(\*?)\s*(?:{_GROUP}|(\w))|label\s*{_GROUP}|(nonumber|notag)(?![a-zA-Z]))|\\\\"
+    rf"\\(?:tag(?![a-zA-Z])\s*(\*?)\s*(?:{_GROUP}|(\w))|label(?![a-zA-Z])\s*(?:{_GROUP}|(\w))"
+    r"|(nonumber|notag)(?![a-zA-Z]))|\\\\"
 )
 _STRUCTURE = re.compile(
     r"(\\begin\{[^{}]*\}|\\left(?![a-zA-Z])|\{)|(\\end\{[^{}]*\}|\\right(?![a-zA-Z])|\})"
@@ -129,9 +130,9 @@ def _take_numbering(row: _Row) -> None:
     is_shared = row.tex.count("\\tag") > 1
 
     def take(found: re.Match[str]) -> str:
-        star, tag, short_tag, label, exemption = found.groups()
-        if label is not None:
-            row.labels.append(label.strip())
+        star, tag, short_tag, label, short_label, exemption = found.groups()
+        if label is not None or short_label:
+            row.labels.append(short_label or label.strip())
         elif exemption:
             row.is_exempt = True
         elif star is None:

@@ -14,8 +14,10 @@ from mlblog.markup.maths.wrapping import wrap
 from mlblog.model.document import MathsStyle
 
 _NEEDS_ARRANGING = re.compile(r"\\(?:\\|begin|tag|label|no(?:number|tag))|&")
-_REFERENCE = re.compile(r"\\(eq)?ref\s*\{([^{}]*)\}")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_REFERENCE = re.compile(r"\\(eq)?ref\s*\{([^{}]*)\}|\\\\")
 _REFERENCE_MARK = re.compile(r"\x01(\d+)\x02")
+_LONE_REFERENCE = re.compile(r"\\text\{(\x01\d+\x02)\}")
 _NUMBER_MARK = re.compile(rf"<mtext>([^<]*)\({MARK}(\d+)\)</mtext>")
 
 
@@ -39,7 +41,7 @@ def typeset(formulas: Sequence[Formula], style: MathsStyle) -> Typeset:
     html = [document.add(index, formula) for index, formula in enumerate(formulas)]
     for index, references in document.references.items():
         html[index] = document.resolve(index, html[index], references)
-    characters = "".join(sorted(character for character in set("".join(html)) if character > "~"))
+    characters = "".join(sorted(set(_NOT_ASCII.findall("".join(html)))))
     anchors = [_anchor(label) for label in document.numbers]
     return Typeset(html, document.errors, document.numbers, anchors, characters)
 
@@ -61,7 +63,7 @@ class _Document:
                 tex, numbers = self._counter.arrange(tex, formula.display, formula.label)
             if not tex.strip():  # it only defines macros
                 return ""
-            if not formula.display and (reference := re.fullmatch(r"\\text\{(\x01\d+\x02)\}", tex)):
+            if not formula.display and (reference := _LONE_REFERENCE.fullmatch(tex)):
                 return reference[1]
             html = convert(tex, formula.display)
         except TexError as error:
@@ -75,7 +77,8 @@ class _Document:
             html = self._number(index, html, numbers)
         if formula.display:
             return f'<span class="math-display" tabindex="0"{identity}>{html}</span>'
-        html = wrap(html) if html.startswith("<math>") else html
+        if html.startswith("<math>"):
+            html = wrap(html)
         return f"<span{identity}>{html}</span>" if identity else html
 
     def resolve(self, index: int, html: str, references: list[tuple[str, bool]]) -> str:
@@ -98,11 +101,13 @@ class _Document:
         tex = self._macros.expand(dialect.unescape(tex, self._underscore_is_subscript))
 
         def mark(reference: re.Match[str]) -> str:
+            if reference[2] is None:  # the end of a row
+                return reference[0]
             references = self.references.setdefault(index, [])
             references.append((reference[2].strip(), bool(reference[1])))
             return f"\\text{{\x01{len(references) - 1}\x02}}"
 
-        tex = dialect.respell(tex, formula.display)
+        tex = dialect.respell(tex.replace("\x01", ""), formula.display)
         return _REFERENCE.sub(mark, tex) if "ref" in tex else tex
 
     def _number(self, index: int, html: str, numbers: list[Number]) -> str:
@@ -128,7 +133,7 @@ class _Document:
                 index, f'the label "{label}" is empty or used twice. Give it a name of its own'
             )
             return ""
-        self.numbers[label] = _plain(number.text)
+        self.numbers[label] = _REFERENCE_MARK.sub("??", _plain(number.text))
         return f' id="{escape(_anchor(label))}"'
 
 

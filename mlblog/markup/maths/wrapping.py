@@ -3,7 +3,7 @@
 import re
 
 _TAG = re.compile(r"<(/?)([a-z]+)[^>]*?(/?)>([^<]*)")
-_MARKUP = re.compile(r"<[^>]*>|&[a-zA-Z]+(?=;)|\u2061")
+_SYMBOLS = re.compile(r">([^<\u2061]+)")
 _BREAK_AFTER = frozenset(("&lt;", "&gt;", *"=≠≤≥≈≡∼∝∈⊂⊆→←⇒⟹⇔+−×,;"))
 _WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef=+−×→←]")
 _FITS = 24  # narrow symbols that are sure to fit on one line of a phone
@@ -34,5 +34,5 @@ def _piece(body: str) -> str:
 
 
 def _width(mathml: str) -> int:
-    symbols = _MARKUP.sub("", mathml)
+    symbols = "".join(_SYMBOLS.findall(mathml))
     return len(symbols) + len(_WIDE.findall(symbols))

@@ -1,0 +1,63 @@
+"""A cold build and a build after a prose edit, each checked for the work that it should have done."""
+
+import shutil
+import uuid
+
+from measure import measure, report_progress, require
+
+
+def time_builds(generator, command, root, posts, repeats):
+    """The results of the cold builds and of those after an edit."""
+    command = [*command, *generator.arguments]
+    edited, words = posts[len(posts) // 2], []
+
+    def edit():
+        words.append(uuid.uuid4().hex)
+        append(root / generator.source.format(edited.slug), f"\nOne more thought, {words[-1]}.\n")
+
+    def verify_all():
+        for post in posts:
+            _check_page(generator, root, post)
+
+    def verify_edit():
+        require(words[-1] in _check_page(generator, root, edited), f"{generator.name} left out the edit")
+
+    report_progress(f"{root.name}: cold")
+    cold = measure(
+        command,
+        root,
+        repeats,
+        prepare=lambda: remove(root, ["public", *generator.generated]),
+        verify=verify_all,
+    )
+    report_progress(f"{root.name}: after a prose edit")
+    return cold, measure(command, root, repeats, prepare=edit, verify=verify_edit)
+
+
+def _check_page(generator, root, post):
+    file = root / "public" / generator.page.format(slug=post.slug, date=post.date)
+    require(file.is_file(), f"{generator.name} did not write {file}")
+    page = file.read_text("utf-8")
+    listings = post.body.count("```python")
+    formulas = (post.body.count("$") - post.body.count("$$")) // 2
+    for marker, least in [
+        (generator.keyword, listings),
+        (generator.formula, formulas),
+        (generator.figure, post.body.count("plt.show()")),
+    ]:
+        require(not marker or page.count(marker) >= least, f"{file} has fewer than {least} of {marker}")
+    return page
+
+
+def append(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("a", encoding="utf-8") as stream:
+        stream.write(text)
+
+
+def remove(root, names):
+    for path in (root / name for name in names):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)

@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -34,6 +35,32 @@ def test_edits_are_patched_in_and_keep_the_scroll_position(site, page):
         expect(page).to_have_url(f"{preview.url}elsewhere/")
 
 
+def test_a_patched_page_equals_a_fresh_one_over_random_edits(site, page):
+    kinds = [
+        "Text {}.",
+        "## Heading {}",
+        "- one\n- item {}",
+        "```py\nx = {}\n```",
+        "> $x_{}$",
+        "---",
+        "a[^1]\n\n[^1]: {}",
+    ]
+    rng, blocks = random.Random(0), []
+    site.post("a")
+    with Preview(site.root, "-p", 0) as preview:
+        fresh = page.context.new_page()
+        page.goto(f"{preview.url}a/")
+        for step in range(20):
+            start = rng.randint(0, len(blocks))
+            blocks[start : start + rng.randrange(3)] = [
+                kind.format(step % 3) for kind in rng.sample(kinds, 2)
+            ]
+            site.post("a", "\n\n".join([*blocks, f"Step {step}."]))
+            expect(page.locator("main")).to_contain_text(f"Step {step}.")
+            fresh.goto(page.url)
+            assert page.locator("body").aria_snapshot() == fresh.locator("body").aria_snapshot()
+
+
 def test_prose_shows_while_a_cell_runs(site, page):
     code = "import os, time\nwhile not os.path.exists('g' + 'o'): time.sleep(0.02)\nprint(6 * 7)"
     cell = f"```{{python}}\n{code}\n```"
@@ -43,10 +70,10 @@ def test_prose_shows_while_a_cell_runs(site, page):
         expect(page.locator(".cell")).to_have_attribute("data-preview", re.compile(r"running [1-9]\d*\.\d s"))
         site.post("a", f"After.\n\nMore.\n\n{cell}")
         expect(page.locator("main")).to_contain_text("After.")
+        assert len(preview.runs()) == 1
         site.write("content/_posts/go", "")
         expect(page.locator(".output")).to_have_text("42")
         expect(page.locator("[data-preview]")).to_have_count(0)
-        assert len(preview.runs()) == 1
 
 
 def test_errors_show_with_their_source_and_clear(site, page):

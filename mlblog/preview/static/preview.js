@@ -18,6 +18,7 @@
   const runsCode = (node) => node.matches?.(CODE) || node.querySelector?.(CODE);
   // A script redraws these, so their parts cannot be patched.
   const isOpaque = (node) => node.matches?.(".mermaid, .animation, .slider-controls");
+  const isAlike = (a, b) => a.nodeName === b.nodeName && a.classList?.[0] === b.classList?.[0];
 
   function patch(old, next) {
     if (old.isEqualNode(next)) return;
@@ -27,19 +28,34 @@
     // The theme's script sets attributes on the root before this one runs.
     if (old !== served) patchAttributes(old, next, shown);
 
+    // Elements that are the same on both sides stay put; the runs between them are patched in pairs.
     const before = [...old.childNodes];
-    const after = [...next.childNodes];
-    let following = null;
-    while (before.length && after.length && before.at(-1).isEqualNode(after.at(-1))) {
-      following = before.pop();
-      after.pop();
+    const places = Map.groupBy(before.keys(), (index) => before[index].outerHTML);
+    let start = 0;
+    let run = [];
+    for (const node of [...next.childNodes]) {
+      const same = (node.outerHTML && places.get(node.outerHTML)) || [];
+      if (same.length === 1 ? same[0] >= start : same.includes(start + run.length)) {
+        const end = same.length === 1 ? same[0] : start + run.length;
+        patchRun(old, before.slice(start, end), run, before[end]);
+        [start, run] = [end + 1, []];
+      } else run.push(node);
     }
-    after.forEach((node, index) => {
-      const there = before[index];
-      if (there?.nodeName === node.nodeName && (!isOpaque(there) || there.isEqualNode(node))) patch(there, node);
-      else insert(node, old, there ?? following), there && remove(there);
-    });
-    before.slice(after.length).forEach(remove);
+    patchRun(old, before.slice(start), run, null);
+  }
+
+  function patchRun(parent, before, after, following) {
+    for (const node of after) {
+      const index = isOpaque(node) ? -1 : before.findIndex((there) => isAlike(there, node));
+      // A line break between blocks is no reason to give up the blocks before it.
+      if (index < 0 || (index > 0 && !node.attributes)) {
+        insert(node, parent, before[0] ?? following);
+        continue;
+      }
+      before.splice(0, index).forEach(remove);
+      patch(before.shift(), node);
+    }
+    before.forEach(remove);
   }
 
   function patchAttributes(old, next, shown) {

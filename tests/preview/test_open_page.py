@@ -5,7 +5,7 @@ import pytest
 from harness import Preview
 from playwright.sync_api import expect
 
-PARAGRAPHS = [f"Paragraph {number}." for number in range(80)]
+PARAGRAPHS = [f"Paragraph ${number}x$." for number in range(80)]
 
 
 @pytest.fixture(autouse=True)

@@ -157,8 +157,10 @@ def _timezone(fields: Fields) -> str:
 def _source_dir(fields: Fields, root: Path, hexo_version: int | None) -> str:
     is_hexo = (hexo_version or (root / "source/_posts").is_dir()) and not (root / "content").is_dir()
     folder = os.path.relpath(root / (fields.text("source_dir") or ("source" if is_hexo else "content")), root)
-    if folder == ".":
-        fields.error("source_dir", "`source_dir` is the site's root", "Move posts and pages into `content/`.")
+    if root.resolve().is_relative_to(os.path.realpath(root / folder)):
+        fields.error(
+            "source_dir", "`source_dir` holds the whole site", "Move posts and pages into `content/`."
+        )
     elif not (root / folder).is_dir():
         fields.error("source_dir", f"there is no folder `{folder}`", "Create it, or correct `source_dir`.")
     return Path(folder).as_posix()

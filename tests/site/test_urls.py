@@ -79,8 +79,8 @@ def test_config_mistakes(site):
     assert "_config.yml:5: warning: `per_pgae` is not a known key\n  Did you mean `per_page`?" in said
     assert "_config.yml:7: warning: `index_generator.perpage`" in said
     site.build("--strict", status=1)
-    site.configure("per_page: ten\ntag_dir: ../x\n", timezone="UTC+8")
-    assert re.findall(r"_config.yml:(\d)", site.build(status=1)) == ["3", "5", "6"]
+    site.configure("per_page: ten\ntag_dir: ../x\nsource_dir: ..\n", timezone="UTC+8")
+    assert re.findall(r"_config.yml:(\d)", site.build(status=1)) == ["3", "5", "6", "7"]
 
 
 def test_lists_and_pagination(site):

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,9 @@ import msgspec
 
 CACHE_FOLDER = ".mlblog"
 
+# Faults of the surroundings. Any other is taken for damage.
+_PASSING_FAULTS = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM", "PROTOCOL")
+
 T = TypeVar("T")
 
 
@@ -22,10 +25,20 @@ def digest(*inputs: object) -> str:
     return sha256(msgspec.msgpack.encode(inputs)).hexdigest()[:32]
 
 
+def make_cache_folder(root: Path) -> Path:
+    folder = root / CACHE_FOLDER
+    os.makedirs(folder, exist_ok=True)
+    # The cache holds drafts, and a Hexo site's own .gitignore does not know of it.
+    with open(folder / ".gitignore", "ab") as ignored:
+        ignored.write(b"" if ignored.tell() else b"*\n")
+    return folder
+
+
 class Store:
     """Safe across threads, forks and concurrent builds. What is damaged or cannot be saved is a miss."""
 
     def __init__(self, root: Path) -> None:
+        self._root = root
         self._file = root / CACHE_FOLDER / "cache.db"
         # Kept by process, and never closed in a child: SQLite handles must not cross a fork.
         self._connections: dict[int, tuple[sqlite3.Connection, threading.Lock]] = {}
@@ -71,17 +84,25 @@ class Store:
         try:
             connection, lock = self._connections.get(os.getpid()) or self._connect()
             with lock:
+                # A full disk ends a transaction by itself, and threads share one.
+                if sql == ("BEGIN" if connection.in_transaction else "COMMIT"):
+                    return []
                 return connection.execute(sql, values).fetchall()
-        except sqlite3.OperationalError:  # busy, read-only or out of space
+        except OSError:
             return []
-        except sqlite3.DatabaseError:
-            self._connections.pop(os.getpid(), None)
-            for damaged in self._file.parent.glob(f"{self._file.name}*"):
-                damaged.unlink(missing_ok=True)
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if not any(fault in getattr(error, "sqlite_errorname", "") for fault in _PASSING_FAULTS):
+                self._discard()
             return []
 
+    def _discard(self) -> None:
+        self._connections.pop(os.getpid(), None)
+        for damaged in self._file.parent.glob(f"{self._file.name}*"):
+            with suppress(OSError):
+                damaged.unlink()
+
     def _connect(self) -> tuple[sqlite3.Connection, threading.Lock]:
-        self._file.parent.mkdir(exist_ok=True)
+        make_cache_folder(self._root)
         connection = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
         connection.executescript(
             """

@@ -92,7 +92,7 @@ def _unevaluated(text: str) -> str:
 def _sealed(body: str) -> str:
     """With a first line by which to tell later that nobody has edited the rest."""
     seal = sha256(body.encode()).hexdigest()[:12]
-    return f"# From `mlblog deploy --workflow` ({seal}). It asks before replacing edits.\n{body}"
+    return f"# From `mlblog deploy --workflow` ({seal}), which asks before it replaces edits.\n{body}"
 
 
 def _is_edited(file: Path) -> bool:
@@ -120,6 +120,6 @@ def _next_steps(checkout: Checkout, written: list[str]) -> str:
         "  1. In the repository's Settings > Pages, set Source to GitHub Actions.\n"
         "  2. List in requirements.txt any further packages that your posts import.\n"
         f"  3. Commit and push the site and these files.{force}\n"
-        f"The hourly build runs only if `{checkout.branch}` is the default branch. In a public repository it\n"
-        "stops after 60 days without activity, and anyone can read the drafts that you commit."
+        f"The hourly build runs only if `{checkout.branch}` is the default branch. In a public repository\n"
+        "it stops after 60 days without activity, and anyone can read the drafts that you commit."
     )

@@ -1,36 +1,64 @@
 """One build of a site at a time."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
-from mlblog.cache import CACHE_FOLDER
+from mlblog.cache import CACHE_FOLDER, make_cache_folder
+
+_LOCK = "lock"
 
 
 @contextmanager
 def build_lock(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """SQLite's file lock works on every system, is not inherited by forks, and dies with its process."""
-    file = root / CACHE_FOLDER / "lock"
-    file.parent.mkdir(exist_ok=True)
-    # The cache holds drafts, and a Hexo site's own .gitignore does not know of it.
-    (file.parent / ".gitignore").write_text("*\n")
-    if file.exists() and file.stat().st_size:
-        file.unlink()
-    with closing(sqlite3.connect(file, timeout=0.3, isolation_level=None)) as connection:
-        has_waited = False
-        while not _try_lock(connection):
-            if not has_waited:
-                on_wait()
-            has_waited = True
-        yield
+    say_once = cache(on_wait)
+    while True:
+        with ExitStack() as held:
+            if _try_lock(root, held):
+                yield
+                return
+        say_once()
 
 
-def _try_lock(connection: sqlite3.Connection) -> bool:
+def remove_cache(root: Path) -> None:
+    """For the holder of the lock. The lock goes last, since another build may start as soon as it has."""
+    folder = root / CACHE_FOLDER
+    for item in sorted(folder.iterdir(), key=lambda item: item.name == _LOCK):
+        if item.is_dir() and not item.is_symlink():
+            shutil.rmtree(item, ignore_errors=True)
+        else:
+            with suppress(OSError):  # Windows keeps a file that is open
+                item.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _try_lock(root: Path, held: ExitStack) -> bool:
+    """The folder may be deleted at any moment, and a lock on a deleted file would keep nobody out."""
     try:
+        opened = held.enter_context((make_cache_folder(root) / _LOCK).open("ab"))
+    except FileNotFoundError:  # `clean` removed the folder between the two calls
+        opened = held.enter_context((make_cache_folder(root) / _LOCK).open("ab"))
+    file = Path(opened.name)
+    if opened.tell():  # SQLite would refuse what it takes for a damaged database
+        opened.truncate(0)
+    try:
+        connection = held.enter_context(closing(sqlite3.connect(file, timeout=0.3, isolation_level=None)))
         connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-            return False
-        raise OSError(f"cannot lock {CACHE_FOLDER}: {error}") from None
-    return True
+        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY and _is_in_place(opened.fileno(), file):
+            raise OSError(f"cannot lock {CACHE_FOLDER}: {error}") from None
+        return False
+    return _is_in_place(opened.fileno(), file)
+
+
+def _is_in_place(descriptor: int, file: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), file.stat())
+    except FileNotFoundError:
+        return False

@@ -40,7 +40,8 @@ class Writer:
         self, workspace: Workspace, output: OutputFolder, routes: dict[str, Route], shelf: Shelf
     ) -> None:
         self._workspace, self._output, self._routes, self._shelf = workspace, output, routes, shelf
-        self._stage = workspace.config.directory / CACHE_FOLDER / "stage"
+        # A killed build's workers may write on for a moment, so each build has a folder of its own.
+        self._stage = workspace.config.directory / CACHE_FOLDER / "stage" / str(os.getpid())
         # Where case is ignored, removing a stale `NLP/` also removes `nlp/`.
         self._doomed = {fold(path) for path in output.owned.difference(routes)}
 
@@ -53,8 +54,8 @@ class Writer:
             path: old[path] for path in inputs if path in old and self._holds(path, inputs[path], old[path])
         }
         stale = [path for path in inputs if path not in records]
-        shutil.rmtree(self._stage, ignore_errors=True)
-        self._stage.mkdir()
+        shutil.rmtree(self._stage.parent, ignore_errors=True)
+        self._stage.mkdir(parents=True, exist_ok=True)
         try:
             staged = {}
             for index, made in enumerate(in_batches(self._stage_files, list(enumerate(stale)), store)):
@@ -65,7 +66,7 @@ class Writer:
             changed = {path: made.file for path, made in staged.items() if made.file}
             removed = self._output.update(self._routes.keys(), changed)
         finally:
-            shutil.rmtree(self._stage, ignore_errors=True)
+            shutil.rmtree(self._stage.parent, ignore_errors=True)
         for path, made in staged.items():
             records[path] = _Record(
                 self._key(inputs[path], made.articles), made.articles, _stamp(f"{folder}/{path}")

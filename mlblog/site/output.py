@@ -1,9 +1,10 @@
 """The output folder. A marker lists what mlblog wrote there, and nothing else is ever replaced or removed."""
 
 import filecmp
+import json
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from mlblog.site.routes import fold
 
 MARKER = ".mlblog-files"
 
+_INCOMING = ".mlblog-incoming"
 _SOURCE_FOLDERS = ("theme", "themes", "scaffolds", "_freeze", ".git", CACHE_FOLDER)
-_HARMLESS = (".git", ".gitkeep", ".gitignore", ".DS_Store", "Thumbs.db", "desktop.ini", f"{MARKER}.new")
+_HARMLESS = (".git", ".gitkeep", ".gitignore", ".DS_Store", "Thumbs.db", "desktop.ini", _INCOMING)
 
 
 class OutputFolder:
@@ -23,11 +25,11 @@ class OutputFolder:
         """Refuses a folder that overlaps the sources or that holds someone else's files."""
         self._config = config
         self.path = Path(os.path.realpath(config.public))
+        self._incoming = self.path / _INCOMING
         self._refuse_overlap()
         try:
-            self.owned = set(
-                filter(_is_plain, (self.path / MARKER).read_text("utf-8", "replace").split("\n"))
-            )
+            lines = (self.path / MARKER).read_text("utf-8", "replace").split("\n")
+            self.owned = set(filter(_is_plain, map(_from_line, lines)))
         except (FileNotFoundError, NotADirectoryError):
             self.owned = set()
             self._refuse_foreign()
@@ -36,38 +38,63 @@ class OutputFolder:
         """Make the folder hold `paths`, moving in the `staged` files. Returns how many were removed."""
         stale = self.owned.difference(paths)
         self._refuse_obstacles(staged, stale)
-        # Claimed before they arrive, so that whenever the build is killed, the next one owns all that is here.
-        self._mark(self.owned.union(paths))
-        self._remove(stale)
-        for folder in sorted({path.rpartition("/")[0] for path in staged}):
-            os.makedirs(f"{self.path}/{folder}", exist_ok=True)
-        for path, file in staged.items():
-            _move(file, f"{self.path}/{path}")
-        self._mark(set(paths))
+        shutil.rmtree(self._incoming, ignore_errors=True)
+        if not staged and not stale:
+            return 0
+        self._incoming.mkdir(parents=True, exist_ok=True)
+        try:
+            # Whatever needs room on the disk comes first, so that a full one changes nothing.
+            staged = self._bring_near(staged)
+            claimed = self.owned.union(paths)
+            claim = self._draft_marker("claim", claimed) if claimed != self.owned else None
+            final = self._draft_marker("final", paths) if stale else None
+            # Claimed before they arrive, so that after a kill the next build owns all that is here.
+            if claim:
+                claim.replace(self.path / MARKER)
+            self._remove(stale)
+            for folder in sorted({path.rpartition("/")[0] for path in staged}):
+                os.makedirs(f"{self.path}/{folder}", exist_ok=True)
+            for path, file in staged.items():
+                _move(file, f"{self.path}/{path}")
+            if final:
+                final.replace(self.path / MARKER)
+            self.owned = set(paths)
+        finally:
+            shutil.rmtree(self._incoming, ignore_errors=True)
         return len(stale)
 
     def clean(self) -> None:
+        shutil.rmtree(self._incoming, ignore_errors=True)
         self._remove(self.owned)
+        if self._holds_more_than(MARKER, *_HARMLESS):
+            (self.path / MARKER).write_bytes(b"")  # or the next build would refuse the folder
+            return
         (self.path / MARKER).unlink(missing_ok=True)
         with suppress(OSError):
             self.path.rmdir()
 
-    def _mark(self, paths: set[str]) -> None:
-        if paths != self.owned:
-            self.path.mkdir(parents=True, exist_ok=True)
-            new = self.path / f"{MARKER}.new"
-            new.write_bytes("".join(f"{path}\n" for path in sorted(paths)).encode())
-            new.replace(self.path / MARKER)
-            self.owned = paths
+    def _bring_near(self, staged: dict[str, str]) -> dict[str, str]:
+        """The files, where a rename can put them in place: copied, if they are on another file system."""
+        if first := next(iter(staged), None):
+            with suppress(OSError):
+                os.replace(staged[first], moved := f"{self._incoming}/first")
+                return staged | {first: moved}
+        copies = {path: f"{self._incoming}/{number}" for number, path in enumerate(staged)}
+        return {path: shutil.copyfile(staged[path], copy) for path, copy in copies.items()}
+
+    def _draft_marker(self, name: str, paths: Iterable[str]) -> Path:
+        file = self._incoming / name
+        file.write_bytes("".join(f"{_to_line(path)}\n" for path in sorted(paths)).encode())
+        return file
 
     def _remove(self, paths: Iterable[str]) -> None:
         for path in paths:
             file = self.path / path
             # Through a link, the name would reach a file that is not ours.
-            if os.path.realpath(file.parent) == str(file.parent) and not file.is_dir():
-                with suppress(FileNotFoundError, NotADirectoryError):
+            if os.path.realpath(file.parent) == str(file.parent) and not os.path.isdir(file):
+                if os.path.lexists(file):
                     file.unlink()
-                for parent in Path(path).parents[:-1]:
+                for parent in _folders_above([path]):
                     with suppress(OSError):
                         (self.path / parent).rmdir()
 
@@ -83,33 +110,36 @@ class OutputFolder:
                 )
 
     def _refuse_foreign(self) -> None:
-        if self.path.is_file() or (self.path.is_dir() and set(os.listdir(self.path)).difference(_HARMLESS)):
+        if self.path.is_file() or self._holds_more_than(*_HARMLESS):
             import shlex
 
             name = self._config.public_dir.rstrip("/")
             fix = f"Move it aside: mv {shlex.quote(name)} {shlex.quote(f'{name}.old')}"
             raise self._error("holds files that mlblog did not write", fix)
 
+    def _holds_more_than(self, *names: str) -> bool:
+        return self.path.is_dir() and not set(os.listdir(self.path)).issubset(names)
+
     def _refuse_obstacles(self, staged: dict[str, str], stale: set[str]) -> None:
         """Stop before any change if a file, folder or link that is not ours is in the way."""
-        if not self.path.exists():
+        if not staged or not self.path.exists():
             return
         folded = {fold(path): path for path in self.owned}
         obstacles = set()
         for path, new in staged.items():
-            file, twin = self.path / path, self.path / folded.get(fold(path), MARKER)
-            if file.is_dir():
-                inside = (
-                    item.relative_to(self.path).as_posix() for item in file.rglob("*") if not item.is_dir()
-                )
-                obstacles.update(set(inside) - stale)
-            elif path not in self.owned and file.exists():
-                is_ours = twin.exists() and file.samefile(twin)  # where the file system ignores case
-                if not is_ours and not filecmp.cmp(file, new, shallow=False):
+            file = f"{self.path}/{path}"
+            if os.path.isdir(file) and not os.path.islink(file):
+                inside = (item for item in Path(file).rglob("*") if item.is_symlink() or not item.is_dir())
+                obstacles.update({item.relative_to(self.path).as_posix() for item in inside} - stale)
+            elif path not in self.owned and os.path.lexists(file):
+                twin = self.path / folded.get(fold(path), MARKER)  # the same file, where case is ignored
+                if os.path.islink(file) or not (
+                    (twin.exists() and twin.samefile(file)) or filecmp.cmp(file, new, shallow=False)
+                ):
                     obstacles.add(path)
-        folders = {path.rpartition("/")[0] for path in staged}
-        for folder in {parent.as_posix() for name in folders for parent in (Path(name), *Path(name).parents)}:
-            if (self.path / folder).is_symlink() or ((self.path / folder).is_file() and folder not in stale):
+        for folder in _folders_above(staged):
+            place = f"{self.path}/{folder}"
+            if os.path.islink(place) or (folder not in stale and os.path.isfile(place)):
                 obstacles.add(folder)
         if obstacles:
             message, fix = "mlblog did not write this, but needs its place", "Move or delete it."
@@ -120,6 +150,26 @@ class OutputFolder:
     def _error(self, fault: str, fix: str) -> SiteError:
         message = f"the output folder `{self._config.public_dir}` {fault}"
         return SiteError(Problem(CONFIG_FILE, self._config.lines["public_dir"], message, fix))
+
+
+def _folders_above(paths: Iterable[str]) -> Iterator[str]:
+    """Each once; for a single path, the innermost first."""
+    seen = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in seen:
+            seen.add(path)
+            yield path
+
+
+def _to_line(path: str) -> str:
+    return path if path.isprintable() and path[0] != '"' else json.dumps(path)
+
+
+def _from_line(line: str) -> str:
+    try:
+        return str(json.loads(line)) if line.startswith('"') else line
+    except ValueError:
+        return ""
 
 
 def _is_plain(path: str) -> bool:
@@ -135,7 +185,7 @@ def _move(file: str, destination: str) -> None:
     try:
         os.replace(file, destination)
     except OSError:
-        # Another file system, or an empty folder left by a killed build.
-        if os.path.isdir(destination):
-            shutil.rmtree(destination)
-        shutil.move(file, destination)
+        if not os.path.isdir(destination):
+            raise
+        shutil.rmtree(destination)  # only empty folders, left by a killed build
+        os.replace(file, destination)

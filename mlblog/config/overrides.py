@@ -57,7 +57,7 @@ def _read_maths(fields: Fields, base: MathsStyle) -> MathsStyle:
             yamltext.plain(tex[0] if isinstance(tex, list) and tex else tex)
         )
     underscore = fields.text("math.escaped_underscore", base.escaped_underscore).lower()
-    if underscore not in ("literal", "subscript"):
+    if underscore not in ("", "literal", "subscript"):
         message = f"`math.escaped_underscore` is `{underscore}`"
         fields.error("math.escaped_underscore", message, "Write `literal` or `subscript`.")
-    return MathsStyle(macros, "subscript" if underscore == "subscript" else "literal")
+    return MathsStyle(macros, underscore)

@@ -11,7 +11,9 @@ from mlblog.model.cells import CellResult, ExecuteOptions
 
 class MathsStyle(Struct, frozen=True):
     macros: dict[str, str] = {}  # name without its backslash -> TeX, which may use #1 to #9
-    escaped_underscore: Literal["literal", "subscript"] = "literal"  # what `\_` means
+    escaped_underscore: str = (
+        ""  # what `\_` means: "literal", "subscript", or empty if the author has not said
+    )
 
 
 class Style(Struct, frozen=True):

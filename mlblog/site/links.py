@@ -123,7 +123,8 @@ class PostSurroundings:
             return Target(written)
         if name.startswith("/"):
             path = self._under_root(name)
-            places = [self._config.source_dir]
+            # Hexo's asset plugins also take `/x.png` from the post's own folder.
+            places = [self._config.source_dir, *[self._post.folder] * self._post.has_own_folder]
         else:
             path = posixpath.join(posixpath.dirname(self._post.path), name)
             places = [self._post.folder, posixpath.dirname(self._post.source), self._config.source_dir]

@@ -1,5 +1,7 @@
 """Markup as a whole site sees it."""
 
+from harness import Preview
+
 KBD = '<kbd title="{{ options.get("title", "") }}">{{ args | join("+") }}</kbd>'
 CARD = '<div class="card"><img src="/logo.txt" alt="">{{ markdown(text) }}{{ body }}</div>'
 
@@ -39,3 +41,27 @@ def test_links_to_a_draft_give_nothing_away(site):
     output = site.output()
     assert "a/a.ipynb" in output and ">42</pre>" in site.read("a/")
     assert [path for path, data in output.items() if b"zq7canary" in data] == []
+
+
+def test_an_escaped_underscore_is_asked_about_until_the_site_says(site):
+    site.post("a", r"$batch\_size$" + "\n\n" + r"$x\_i$ $y\_i$")
+    assert site.build().count("a.md:7: warning: `\\_` is shown as an underscore") == 1
+    site.configure("math: {escaped_underscore: subscript}")
+    site.build("--strict")
+    assert "<msub><mi>x</mi><mi>i</mi></msub>" in site.read("a/")
+
+
+def test_punctuation_after_a_formula_never_starts_a_line(site, page):
+    site.post("a", "\n\n".join("字" * count + "$x+y$。后" for count in range(10, 25)))
+    with Preview(site.root, "-p", 0) as preview:
+        page.set_viewport_size({"width": 360, "height": 800})
+        page.goto(f"{preview.url}a/")
+        lines = page.locator(".math-tied").evaluate_all("""spans => spans.map((span) => {
+            const [formula, mark] = [...span.childNodes].map((node) => {
+                const range = new Range();
+                range.selectNode(node);
+                return range.getBoundingClientRect();
+            });
+            return mark.left >= formula.right - 1;
+        })""")
+    assert lines == [True] * 15

@@ -170,7 +170,15 @@ def test_pages_and_copied_files(site):
 def test_links_under_a_sub_path(site):
     site.configure(url="https://example.org/lab/")
     site.write("theme/post.html", "{{ post.article.html|safe }}")
-    written = ["/img/roc.svg", "/lab/img/roc.svg", "img/roc.svg", "../img/roc.svg", "own.svg", r"a\own.svg"]
+    written = [
+        "/img/roc.svg",
+        "/lab/img/roc.svg",
+        "img/roc.svg",
+        "../img/roc.svg",
+        "own.svg",
+        "/own.svg",
+        r"a\own.svg",
+    ]
     links = "[b](b.md#Top) [b](../b/) [home](/)"
     site.post("a", "\n\n".join([*(f"![]({path})" for path in written), '<img src="/img/roc.svg">', links]))
     site.post("b", "## Top")
@@ -179,7 +187,7 @@ def test_links_under_a_sub_path(site):
     site.build("--strict")
     assert re.findall(r'(?:src|href)="([^"]*)"', site.read("a/")) == [
         *["/lab/img/roc.svg"] * 4,
-        *["/lab/a/own.svg"] * 2,
+        *["/lab/a/own.svg"] * 3,
         *["/lab/img/roc.svg", "/lab/b/#Top", "/lab/b/", "/lab/"],
     ]
     assert "https://example.org/lab/a/" in site.read("sitemap.xml")

@@ -13,6 +13,9 @@ from mlblog.markup.writing.values import value_of
 _MAY_HOLD_MATHS = re.compile(r"\$|\\[(\[]|\\begin\{")
 # Hexo's authors put these around `{{` in TeX.
 _RAW_TAG = re.compile(r"\{%-?\s*+(?:end)?raw\s*+-?%\}")
+_CLOSING_PUNCTUATION = re.compile(r"[，。、；：！？）,;:!?)]{1,3}|\.(?!\.)")
+# A lone letter, digit or command after it: more like `x\_i` than `batch\_size`.
+_LIKELY_SUBSCRIPT = re.compile(r"\\_(?:[a-zA-Z0-9](?![a-zA-Z0-9])|\\[a-zA-Z])")
 _SPECIAL_IN_TEX = re.compile(r"(?<!\\)[%#&$]")
 
 
@@ -30,6 +33,22 @@ def formula_html(page: Page, formula: Formula) -> str:
     slot = page.slot(prose=" " if formula.display else f"${formula.tex}$")
     page.formulas.append((formula, slot))
     return slot.mark
+
+
+def tie_punctuation(page: Page, text: str) -> str:
+    """Give the last formula the punctuation that follows it, which browsers would let start a line."""
+    formula, slot = page.formulas[-1]
+    if formula.display or not (mark := _CLOSING_PUNCTUATION.match(text)):
+        return text
+    slot.punctuation, slot.prose = mark[0], slot.prose + mark[0]
+    return text[mark.end() :]
+
+
+def _tied(html: str, punctuation: str) -> str:
+    start = html.rfind("<math>")
+    if start < 0 or not html.endswith("</math>"):
+        return html + punctuation
+    return f'{html[:start]}<span class="math-tied">{html[start:]}{punctuation}</span>'
 
 
 def _as_tex(page: Page, index: int) -> str:
@@ -60,11 +79,22 @@ def settle_formulas(page: Page) -> str:
         return ""
     done = typeset([formula for formula, _ in page.formulas], page.document.style.maths)
     for (_, slot), html in zip(page.formulas, done.html, strict=True):
-        slot.html = html
+        slot.html = _tied(html, slot.punctuation) if slot.punctuation else html
     for index, cause in done.errors.items():
         page.line = page.formulas[index][1].line
         page.warn(f"this formula cannot be typeset: {cause}")
+    if not page.document.style.maths.escaped_underscore:
+        _ask_about_underscores(page)
     page.features.add("maths")
     page.numbers |= done.numbers
     page.ids |= dict.fromkeys(done.anchors)
     return done.characters
+
+
+def _ask_about_underscores(page: Page) -> None:
+    for formula, slot in page.formulas:
+        if "\\_" in formula.tex and _LIKELY_SUBSCRIPT.search(formula.tex):
+            page.line = slot.line
+            fix = "Say which in _config.yml: `math: {escaped_underscore: subscript}`, or `literal`."
+            page.warn("`\\_` is shown as an underscore, but here it may mean a subscript", fix)
+            return

@@ -42,6 +42,7 @@ class Slot:
     line: int
     html: str
     prose: str  # what it adds to the page's plain text
+    punctuation: str = ""  # that must stay on the line of the formula before it
 
 
 @dataclass(slots=True)

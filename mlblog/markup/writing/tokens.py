@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from markdown_it.token import Token
 
 from mlblog.markup.writing import blocks, divs, footnotes, inline, tags
-from mlblog.markup.writing.formulas import write_formula
+from mlblog.markup.writing.formulas import tie_punctuation, write_formula
 from mlblog.markup.writing.headings import write_heading
 from mlblog.markup.writing.html import attributes_html, escape
 from mlblog.markup.writing.numbering import write_reference
@@ -22,7 +22,12 @@ def write_tokens(page: Page, tokens: Sequence[Token]) -> str:
         if token.map and not page.is_in_fragment:
             page.line = token.map[0] + 1
         if kind == "text":
-            parts.append(inline.text_html(page, token.content))
+            follows_formula = index and tokens[index - 1].type == "math"
+            parts.append(
+                inline.text_html(
+                    page, tie_punctuation(page, token.content) if follows_formula else token.content
+                )
+            )
         elif write_leaf := _LEAVES.get(kind):
             parts.append(write_leaf(page, token))
         elif write_container := _CONTAINERS.get(kind):

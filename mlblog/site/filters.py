@@ -31,7 +31,7 @@ _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*:")
 
 
 def format_date(time: datetime, pattern: str, strings: Mapping[str, str] = {}) -> str:
-    """With the Moment.js tokens that Hexo's `date_format` uses. Names are English unless `strings` has them."""
+    """With the Moment.js tokens that Hexo's `date_format` uses. `strings` may translate the names."""
     return _DATE_TOKEN.sub(
         lambda token: _date_part(time, token[0], strings) if token[1] is None else token[1], pattern
     )

@@ -15,6 +15,7 @@ from mlblog.site import filters
 from mlblog.site.theme import THEME_FOLDER, Theme
 from mlblog.site.variables import site_variables
 from mlblog.site.views import SiteView
+from mlblog.yamltext import as_flag
 
 # One of these makes a whole XML file unreadable.
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -60,6 +61,8 @@ class Templates:
             "excerpt_features": filters.excerpt_features,
             "for_feed": partial(filters.for_feed, site.config),
         }
+        # Front matter and `params` keep their values as text, in which "false" is true.
+        self._jinja.tests["off"] = lambda value: as_flag(value) is False
         self._jinja.globals |= site_variables(site, theme)
 
     def render(self, name: str, url: str, lang: str, variables: dict[str, Any]) -> bytes:

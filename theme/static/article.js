@@ -49,11 +49,9 @@ function fetchFrames({ target }) {
 function showAnimation(animation) {
   const image = animation.querySelector("img");
   const isPlaying = readerWantsPlay.get(animation) ?? !prefersStillness.matches;
-  const shown = image.getAttribute("src");
-  // A source that this script did not set came with the page, and is the still picture.
-  if (shown !== animation.dataset.shown) animation.dataset.still = shown;
-  animation.dataset.shown = isPlaying ? animation.dataset.src : animation.dataset.still;
-  if (shown !== animation.dataset.shown) image.src = animation.dataset.shown;
+  animation.dataset.still ??= image.getAttribute("src");
+  const source = isPlaying ? animation.dataset.src : animation.dataset.still;
+  if (image.getAttribute("src") !== source) image.src = source;
   animation.classList.toggle("playing", isPlaying);
   label(addButton(animation, "play"), isPlaying ? "pause" : "play");
 }
@@ -68,7 +66,10 @@ const canEnlarge = (image) =>
 
 function enlarge(image) {
   const dialog = Object.assign(document.createElement("dialog"), { className: "zoom", ariaLabel: image.alt });
-  dialog.append(Object.assign(new Image(), { src: image.currentSrc, alt: image.alt, className: image.className }));
+  const large = Object.assign(new Image(), { src: image.src, alt: image.alt, className: image.className });
+  // On a phone it grows past the screen, and scrolls.
+  large.style.minWidth = `min(${image.naturalWidth || image.getAttribute("width")}px, 44rem)`;
+  dialog.append(large);
   dialog.addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.appendChild(dialog).showModal();

@@ -113,12 +113,17 @@ function showResults() {
   status.textContent = words.length || message === "failed" ? status.dataset[message].replace("{}", found.length) : "";
 }
 
-export function search() {
-  if (!index || index.state === "failed") load((index = { posts: [], state: "loading" }));
+export function prepare() {
+  if (index && index.state !== "failed") return;
+  load((index = { posts: [], state: "loading" }));
   showResults();
 }
 
-document.addEventListener("input", ({ target }) => target === part("input") && search());
+document.addEventListener("input", ({ target }) => {
+  if (target !== part("input")) return;
+  prepare();
+  showResults();
+});
 
 document.addEventListener("keydown", (event) => {
   // While Chinese is being composed, these keys belong to the input method. Safari says so only by code 229.

@@ -35,7 +35,7 @@ async function openSearch() {
   if (!dialog || dialog.open) return;
   dialog.showModal();
   dialog.querySelector("input").select();
-  (await import(dialog.dataset.script)).search();
+  (await import(dialog.dataset.script)).prepare();
 }
 
 function markCurrentSection() {
@@ -62,7 +62,6 @@ function setUp() {
 document.addEventListener("click", ({ target }) => {
   if (target.closest(".toggle-scheme")) toggleScheme();
   else if (target.closest(".open-search")) openSearch();
-  else if (target.matches("dialog.search")) target.close();
 });
 
 document.addEventListener("keydown", (event) => {

@@ -35,7 +35,8 @@ def write_workflow(config: Config, dialogue: Dialogue, wants_wheel: bool, is_dry
     refuse_placeholder(config, read_address(checkout.value("remote.origin.url")))
     installation = find_installation(config, checkout, wants_wheel)
     zone = "" if config.timezone else _machine_zone(config)
-    text = _sealed(_render(config, checkout, installation, zone))
+    body = _render(config, checkout, installation, zone)
+    text = f"# From `mlblog deploy --workflow` ({_seal(body)}), which asks before it replaces edits.\n{body}"
     written = {WORKFLOW_PATH: text.encode(), **installation.files}
     if is_dry_run:
         dialogue.say(f"{text}\nThis was a dry run: it would write {' and '.join(written)}.")
@@ -89,17 +90,16 @@ def _unevaluated(text: str) -> str:
     return text.replace("${{", "${{ '$' }}{{")
 
 
-def _sealed(body: str) -> str:
-    """With a first line by which to tell later that nobody has edited the rest."""
-    seal = sha256(body.encode()).hexdigest()[:12]
-    return f"# From `mlblog deploy --workflow` ({seal}), which asks before it replaces edits.\n{body}"
+def _seal(body: str) -> str:
+    """Written in the first line, to tell later whether anyone has edited the rest."""
+    return sha256(body.encode()).hexdigest()[:12]
 
 
 def _is_edited(file: Path) -> bool:
     if not file.exists():
         return False
-    text = file.read_text("utf-8", "replace")
-    return text != _sealed(text.partition("\n")[2])
+    heading, _, body = file.read_text("utf-8", "replace").partition("\n")
+    return _seal(body) not in heading
 
 
 def _machine_zone(config: Config) -> str:

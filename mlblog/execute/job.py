@@ -130,9 +130,8 @@ class Job:
 
     def _ask(self, worker: Worker, message: Message, index: int) -> Message:
         start = time.monotonic()
-        self._deadline = start + self.program.options.timeout
-        reply = worker.ask(message)
-        self._deadline = float("inf")
+        with self._time_limit():
+            reply = worker.ask(message)
         self._seconds += time.monotonic() - start
         self._read_journal()
         if isinstance(reply, Exited):
@@ -154,7 +153,11 @@ class Job:
             return
         from mlblog.execute.snapshots import WORTH_SECONDS, Snapshot
 
-        if self._seconds - self._seconds_saved >= WORTH_SECONDS and (template := worker.snapshot()):
+        if self._seconds - self._seconds_saved < WORTH_SECONDS:
+            return
+        with self._time_limit():
+            template = worker.snapshot()
+        if template:
             self._seconds_saved = self._seconds
             so_far, results = copy(self.observations), tuple(self.results)
             so_far.adopt_unseen_writes(self._suspects)
@@ -164,6 +167,12 @@ class Job:
             self._snapshots.add(
                 Snapshot(self.program.source, code, template, results, so_far, spelled, self._seconds)
             )
+
+    @contextmanager
+    def _time_limit(self) -> Iterator[None]:
+        self._deadline = time.monotonic() + self.program.options.timeout
+        yield
+        self._deadline = float("inf")
 
     @contextmanager
     def _watched(self, worker: Worker) -> Iterator[None]:

@@ -54,7 +54,7 @@ class Observations:
         self.seen = Survey()  # Python looked at these
         self.named = Survey()  # `depends:` or a cell's strings name these
         self.nearby = Survey()  # the post's own folder
-        self.read: set[str] = set()
+        self.read: dict[str, str] = {}  # the state of each file when Python opened it
         self.databases: set[str] = set()
         self.written: set[str] = set()
         self.replaced: set[str] = set()  # written whole, so that what they held before is no input
@@ -104,19 +104,22 @@ class Observations:
         else:
             self.seen.states.setdefault(name, state)
             if use.kind == "read" and state != ABSENT:
-                self.read.add(name)
+                self.read.setdefault(name, state)
             elif use.kind == "update":
                 self.databases.add(name)
 
     def adopt_unseen_writes(self, suspects: Collection[str]) -> None:
         """`suspects` were written, or changed under the post, in its previous run."""
-        self.written |= {path for path in self._changes() if self._was_written_unseen(path, suspects)}
+        noticed = self.seen.changes()
+        for path in noticed | self.named.changes() | self.nearby.changes():
+            if self._is_own_doing(path, path in noticed, self._name(path) in suspects):
+                self.written.add(path)
 
     def conclude(self, contents: Contents) -> Evidence:
         surveys = (self.seen, self.named, self.nearby)
         looked_at = {path for survey in surveys for path in survey.states} - self.written
         hashes = {path: contents.of(path) for path in looked_at}
-        hashes |= dict.fromkeys(self._changes() - self.written, UNSETTLED)
+        hashes |= {path: UNSETTLED for survey in surveys for path in survey.changes() - self.written}
         written = {path for path in self.written if not self._was_temporary(path)}
         for path in written:
             if path in self.seen.states or (self.has_own_folder and is_within(path, self.folder)):
@@ -135,9 +138,6 @@ class Observations:
             tuple(sorted(map(self._name, written))),
         )
 
-    def _changes(self) -> set[str]:
-        return self.seen.changes() | self.named.changes() | self.nearby.changes()
-
     def _was_temporary(self, path: str) -> bool:
         if os.path.exists(path):
             return False
@@ -146,14 +146,13 @@ class Observations:
             return not self.nearby.states.get(path)
         return not (path in self.read or self._was_there(path))
 
-    def _was_written_unseen(self, path: str, suspects: Collection[str]) -> bool:
+    def _is_own_doing(self, path: str, was_noticed: bool, is_suspect: bool) -> bool:
         """Whether a change during the run is the work of the post's C code or child processes."""
         if path in self.databases or self._is_below_written(path):
             return True
-        if path in self.read:
+        if path in self.read and files.has_changed(path, self.read[path]):
             return False
-        is_watched = path in self.seen.states or ("folder", os.path.dirname(path), "") in self.seen.listings
-        return self._name(path) in suspects or not (is_watched or self._was_there(path))
+        return is_suspect or not (was_noticed or self.named.states.get(path) or self.nearby.states.get(path))
 
     def _is_below_written(self, path: str) -> bool:
         """Whether the post wrote this file, or made, moved or removed a folder above it."""

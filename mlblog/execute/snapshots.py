@@ -77,7 +77,7 @@ class Snapshots:
 
     def note_uses(self, source: str, observations: Observations) -> None:
         for snapshot in self._of(source):
-            snapshot.used_later |= observations.read | observations.written | set(observations.named.states)
+            snapshot.used_later |= {*observations.read, *observations.written, *observations.named.states}
 
     def drop(self, snapshots: Collection[Snapshot] | None = None) -> None:
         """Without an argument, all of them."""

@@ -120,6 +120,12 @@ def test_process_pools_work(post):
     assert post.text(SPAWN_POOL.replace("spawn", "fork")) == "[1, 8, 27]"
 
 
+def test_joblibs_workers_do_not_hold_up_the_post(post):
+    code = "from joblib import Parallel, delayed\nParallel(2)(delayed(abs)(n) for n in (-1, -2))"
+    assert post.text(code, timeout=30) == "[1, 2]"
+    assert post.staleness() is None
+
+
 def test_a_process_left_running_does_not_hold_up_the_post(post):
     code = "import multiprocessing as mp, time\nmp.Process(target=time.sleep, args=[999]).start()"
     assert post.shown(code, timeout=30) == []

@@ -143,3 +143,11 @@ def test_an_animation_is_one_small_file_that_plays(post, page):
 def test_an_animation_as_html(post):
     code = ANIMATION.replace("30", "2") + "from IPython.display import HTML\nHTML(animation.to_jshtml())"
     assert [output.kind for output in post.outputs(PLOT + code)] == ["animation"]
+
+
+def test_an_animation_of_images_has_each_of_them(post):
+    code = """
+from matplotlib.animation import ArtistAnimation
+ArtistAnimation(plt.gcf(), [[plt.imshow(np.eye(3, k=k), animated=True)] for k in range(3)], blit=True)
+"""
+    assert post.outputs(PLOT + code)[0].data.count(b"<image") == 3

@@ -100,6 +100,7 @@ def test_the_last_expression_is_shown_without_noise(post):
         "plt.hist([1, 2])",
         "plt.subplots(1, 2)",
         "plt.pie([1, 2])",
+        "plt.plot([1])\nplt.axis('off')",
         "plt.boxplot([1, 2])",
         "figure, axes = plt.subplots()\nfigure",
         "axes.set_title('again')\nfigure",
@@ -108,7 +109,7 @@ def test_the_last_expression_is_shown_without_noise(post):
     shown = [
         [output.text if output.kind == "text" else output.kind for output in r.runs[0]] for r in run.results
     ]
-    assert shown == [[], ["<object>"], ["True"], *[["image"]] * 7, []]
+    assert shown == [[], ["<object>"], ["True"], *[["image"]] * 8, []]
 
 
 def test_figures_stand_where_they_are_shown(post):

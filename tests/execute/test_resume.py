@@ -93,6 +93,17 @@ def test_after_a_scikit_learn_fit(post):
     assert resumes(post, first, fit, fit + " ") == (True, "(64, 64)")
 
 
+def test_after_a_fit_in_several_processes(post):
+    setup = "from joblib import Parallel, delayed\n"
+    fit = "Parallel(2)(delayed(abs)(n) for n in (-1, -2))"
+    assert resumes(post, setup + fit, after=fit) == (True, "[1, 2]")
+
+
+def test_after_a_figure(post):
+    plot = "import matplotlib.pyplot as plt; plt.title('a $x$'); plt.tight_layout()"
+    assert resumes(post, plot, after=plot) == (True, "a x")
+
+
 def test_after_an_error_in_the_edited_cell(post):
     first = post.attempt(STAMP, "1/0").results[0]
     assert post.run(STAMP, "1").results[0] == first

@@ -92,7 +92,7 @@ def test_a_file_whose_name_is_computed(lone, tmp_path, read):
         ("name = 'late2.txt'", "late2.txt"),
         ("name = r'sub/late 3.txt'  # it's", "sub/late 3.txt"),
         ("try: import late4\nexcept ImportError: pass", "late4.py"),
-        ("import colorsys", "colorsys.py"),
+        ("import sched", "sched.py"),
         ("import glob; glob.glob('many' + '/*')", "many/a.csv"),
     ],
 )
@@ -192,6 +192,7 @@ def test_the_bundled_algorithms_count(post):
         "open('NAME', 'w').write(str(time.time())); open('NAME').read(); os.listdir()",
         "open('NAME.tmp', 'w').write(str(time.time())); os.replace('NAME.tmp', 'NAME')",
         "os.system('date +%N > NAME')",
+        "os.system('date +%N > NAME'); open('NAME').read()",
         "file = open('NAME', 'w'); file.write('never closed')",
     ],
 )

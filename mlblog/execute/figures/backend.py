@@ -1,6 +1,7 @@
 """The matplotlib backend of a post: figures are displayed under their cell, never in a window."""
 
 import logging
+import re
 import warnings
 from base64 import b64encode
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ from mlblog.model.cells import Output
 
 MIME = "application/x-mlblog-figure"
 _DEFAULT_SIZE = (7, 5)  # inches, as in Quarto
+_ARTIST_HOLDERS = ("matplotlib.container", "matplotlib.streamplot")
+_LIMITS_CALL = re.compile(r"[\w.\[\], ]+\.(?:axis|(?:set_)?[xyz](?:lim|ticks))\([^)]")
 
 
 class FigureFormatter(BaseFormatter):
@@ -121,18 +124,23 @@ def _show(figure: Figure) -> None:
         display({MIME: draw(figure)}, raw=True)
 
 
-def is_plotting_residue(value: object, depth: int = 3) -> bool:
-    """Whether this is what a plotting call happens to return, such as a list of lines."""
+def is_plotting_residue(value: object, code: str) -> bool:
+    """Whether the code's last value is what a plotting call happens to return, such as a list of lines."""
+    sets_limits = _LIMITS_CALL.match(code.rstrip().rpartition("\n")[2])
+    return bool(sets_limits and pyplot.get_fignums()) or _holds_artists(value, depth=3)
+
+
+def _holds_artists(value: object, depth: int) -> bool:
     if isinstance(value, Figure):
         return False
-    if isinstance(value, Artist | Colorbar) or type(value).__module__ == "matplotlib.container":
+    if isinstance(value, Artist | Colorbar) or type(value).__module__ in _ARTIST_HOLDERS:
         return True
     if isinstance(value, dict):
         value = list(value.values())
     elif isinstance(value, np.ndarray) and value.dtype == object:
         value = list(value.flat[:8])
     if isinstance(value, list | tuple):
-        return depth > 0 and any(is_plotting_residue(item, depth - 1) for item in value[:8])
+        return depth > 0 and any(_holds_artists(item, depth - 1) for item in value[:8])
     # seaborn's grids and scikit-learn's displays wrap a figure that is shown anyway.
     is_wrapper = type(value).__module__.startswith(("seaborn.axisgrid", "seaborn.matrix", "sklearn."))
     return is_wrapper and any(

@@ -1,5 +1,8 @@
 """matplotlib's SVG renderer, made to follow the theme and to measure what it draws."""
 
+# The methods inherited from matplotlib have no annotations.
+# mypy: allow-untyped-calls
+
 import math
 import re
 from collections.abc import Iterator
@@ -22,6 +25,7 @@ _NO_METADATA = dict.fromkeys(["Format", "Type", "Creator", "Date"])
 _EVERYWHERE = (-9999, -9999, 19999, 19999)
 _GEOMETRY = re.compile(r' (?:d|x|y)="[^"]*"')
 _SPARE_DIGITS = re.compile(r"(?<=\.\d\d)\d+")
+_BARE_HATCH = re.compile(r'<pattern[^>]*><rect[^>]*fill="none"/><path[^>]*>')
 _LAYOUT = re.compile(r"\n *")
 
 
@@ -45,7 +49,8 @@ class Renderer(RendererSVG):
     def body(self) -> str:
         self.finalize()
         svg = self._file.getvalue()[self._start :].rpartition("</svg>")[0]
-        return _LAYOUT.sub("", _GEOMETRY.sub(lambda match: _SPARE_DIGITS.sub("", match[0]), svg))
+        svg = _LAYOUT.sub("", _GEOMETRY.sub(lambda match: _SPARE_DIGITS.sub("", match[0]), svg))
+        return _BARE_HATCH.sub(lambda match: match[0].replace("#000000", "var(--ink,#000)"), svg)
 
     def box(self) -> Box:
         """Around all that was drawn, from the top left."""
@@ -152,6 +157,9 @@ class Renderer(RendererSVG):
         if is_solid:
             self._backdrops.add(box)
 
+    def option_image_nocomposite(self) -> bool:
+        return True  # merging would take in the hidden images of an animation's other frames
+
     def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple[float, float, float]:
         return lettering.measure(s, prop, ismath)
 
@@ -196,6 +204,8 @@ class Renderer(RendererSVG):
             is_grid = any(group in _GRID_OWNERS for group in self._groups[-2:])
             if is_ink(gc.get_rgb()):
                 style["stroke"] = f"var(--ink,{style['stroke']})"
+            elif is_pale(gc.get_rgb()) and self._groups[-1] == "text":  # a halo
+                style["stroke"] = f"var(--paper,{style['stroke']})"
             elif is_pale(gc.get_rgb()) and (is_grid or is_spine or self._fill):
                 style["stroke"] = f"var(--grid,{style['stroke']})"
         return style

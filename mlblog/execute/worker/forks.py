@@ -8,8 +8,8 @@ import signal
 import socket
 import sys
 import warnings
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 
 from mlblog.execute.messages import Channel, Exited, Started
 from mlblog.execute.processes import kill_tree
@@ -42,18 +42,14 @@ def _kill_descendants() -> None:
 def _serve(descriptor: int, is_snapshot: bool = False) -> Channel | None:
     """Returns a channel in each new worker, and None in the template once the builder has let go of it."""
     workers: dict[int, Channel] = {}
-    woken, waker = socket.socketpair()
-    with socket.socket(fileno=descriptor) as control, woken, waker:
-        for each in (control, woken):
-            each.setblocking(True)  # whatever default timeout the post has set
-        waker.setblocking(False)
-        handler, wakeup = signal.signal(signal.SIGCHLD, lambda *_: None), signal.set_wakeup_fd(waker.fileno())
-        watched = [control, woken]
+    with socket.socket(fileno=descriptor) as control, _child_alarm() as alarm:
+        control.setblocking(True)  # whatever default timeout the post has set
+        watched = [control, alarm]
         # A snapshot may be dropped while its worker runs, and that worker must still be waited for.
         while control in watched or workers:
             ready = select.select(watched, [], [])[0]
-            if woken in ready:
-                woken.recv(4096)
+            if alarm in ready:
+                alarm.recv(4096)
                 _reap(workers)
             if control not in ready:
                 continue
@@ -65,12 +61,23 @@ def _serve(descriptor: int, is_snapshot: bool = False) -> Channel | None:
                 workers[pid] = Channel(received, received)
             else:
                 os.setsid()
-                signal.set_wakeup_fd(wakeup)
-                signal.signal(signal.SIGCHLD, handler)
                 for other in workers.values():
                     other.close()
                 return Channel(received, received)
     return None
+
+
+@contextmanager
+def _child_alarm() -> Iterator[socket.socket]:
+    """A socket that can be read whenever a child has ended."""
+    alarm, bell = socket.socketpair()
+    with alarm, bell:
+        bell.setblocking(False)
+        handler = signal.signal(signal.SIGCHLD, lambda *_: None)
+        wakeup = signal.set_wakeup_fd(bell.fileno())
+        yield alarm
+        signal.set_wakeup_fd(wakeup)
+        signal.signal(signal.SIGCHLD, handler)
 
 
 def _receive_descriptor(carrier: socket.socket) -> int | None:
@@ -105,7 +112,9 @@ def take_snapshot(channel: Channel, own_descriptors: Collection[int]) -> Channel
         control = _receive_descriptor(carrier)
     if control is None:
         raise EOFError
-    open_files = fork_safety.prepare({*own_descriptors, channel.reader, control})
+    open_files = None
+    with suppress(Exception):  # it reaches into other libraries, and a run must not fail for a snapshot
+        open_files = fork_safety.prepare({*own_descriptors, channel.reader, control})
     pid = 0
     if open_files is not None:
         random_state = random.getstate()  # a fork reseeds it

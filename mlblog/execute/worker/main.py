@@ -90,7 +90,7 @@ def _finish(has_written: bool) -> None:
     """What the end of a script does to files, without the time that tearing down an interpreter takes."""
     for child in multiprocessing.active_children():
         if not child.daemon:  # the exit would wait for it
-            child.kill()
+            child.terminate()
     atexit._run_exitfuncs()
     if has_written:
         for each in gc.get_objects():

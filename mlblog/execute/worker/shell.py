@@ -1,5 +1,8 @@
 """IPython, fitted to run a post's cells and to hand what they show to a `Capture`."""
 
+# The methods inherited from IPython have no annotations.
+# mypy: allow-untyped-calls
+
 import os
 import subprocess
 import sys
@@ -64,7 +67,7 @@ class _LastExpression(DisplayHook):
         if result is None or self.semicolon_at_end_of_expression(self.shell.code):
             return
         self.update_user_ns(result)
-        if not backend.is_plotting_residue(result):
+        if not backend.is_plotting_residue(result, self.shell.code):
             self.shell.display_pub.publish(*self.compute_format_data(result))
 
 
@@ -160,7 +163,7 @@ class Shell(InteractiveShell):
             elif shown.kind != "stderr" or cell.keep_warnings:
                 yield structs.replace(shown, text=self.places.conceal(shown.text))
 
-    # What follows replaces IPython's ways with a terminal and a profile folder.
+    # What follows replaces IPython's ways with a terminal.
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         self._error = self._error or (exc_tuple or sys.exc_info())[1]
@@ -182,12 +185,6 @@ class Shell(InteractiveShell):
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[str, str]:
         return "inline", "inline"
-
-    def init_ipython_dir(self, ipython_dir: object) -> None:
-        pass
-
-    def init_profile_dir(self, profile_dir: object) -> None:
-        pass
 
     def init_virtualenv(self) -> None:
         pass

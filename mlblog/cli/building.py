@@ -92,16 +92,14 @@ def clean() -> None:
     Example:
       mlblog clean && mlblog build
     """
-    import shutil
-
-    from mlblog.cache import CACHE_FOLDER
     from mlblog.cli.report import count
+    from mlblog.pipeline.lock import remove_cache
     from mlblog.site.output import OutputFolder
 
     with locked_site() as (workspace, _):
         output = OutputFolder(workspace.config)
         output.clean()
-    shutil.rmtree(workspace.config.directory / CACHE_FOLDER, ignore_errors=True)
+        remove_cache(workspace.config.directory)
     click.echo(
         f"Removed the cache and {count(len(output.owned), 'file')} from {workspace.config.public_dir}."
     )

@@ -10,12 +10,12 @@ from urllib.parse import unquote
 from mlblog.model.article import Target
 from mlblog.model.config import Config
 from mlblog.model.post import Catalog, Post, Tree
+from mlblog.site.image_sizes import image_size
 from mlblog.site.theme import Theme
 from mlblog.textfile import read_text
 
 _PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
 _WITHHELD = Target("", is_withheld=True)
-_RASTER = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 
 
 class Links:
@@ -176,18 +176,9 @@ class PostSurroundings:
             name = file[len(base) + 1 :].removeprefix("_posts/")
             path = post.files_path + name
             self.published[path] = file
-        return Target(self._config.url_for(path) + suffix, "", False, *self._size(file))
-
-    def _size(self, file: str) -> tuple[int, int]:
-        if not file.lower().endswith(_RASTER):
-            return 0, 0
-        import imagesize
-
-        try:
-            width, height = imagesize.get(self._config.directory / file)
-        except (ValueError, OSError):
-            return 0, 0
-        return max(int(width), 0), max(int(height), 0)
+        return Target(
+            self._config.url_for(path) + suffix, "", False, *image_size(self._config.directory / file)
+        )
 
 
 def _parents(path: str) -> Iterator[str]:

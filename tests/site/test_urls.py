@@ -3,6 +3,7 @@ import re
 import unicodedata
 
 import pytest
+from PIL import Image
 
 
 def pages(site):
@@ -191,3 +192,19 @@ def test_links_under_a_sub_path(site):
         *["/lab/img/roc.svg", "/lab/b/#Top", "/lab/b/", "/lab/"],
     ]
     assert "https://example.org/lab/a/" in site.read("sitemap.xml")
+
+
+def test_images_get_their_size_where_they_have_one(site):
+    site.write("theme/post.html", "{{ post.article.html|safe }}")
+    Image.new("RGB", (7, 5)).save(site.root / "content/_posts/photo.JPG", "jpeg")
+    files = {
+        "points.svg": '<svg width="72pt" height="30"/>',
+        "fluid.svg": '<svg viewBox="0 0 900 900"><rect width="3" height="4"/></svg>',
+        "cut.svg": "<svg",
+        "cut.png": b"\x89PNG\r\n\x1a\n",
+    }
+    for name, content in files.items():
+        site.write(f"content/_posts/{name}", content)
+    site.post("a", "\n\n".join(f"![]({name})" for name in ("photo.JPG", *files)))
+    site.build("--strict")
+    assert re.findall(r'width="(\d+)" height="(\d+)"', site.read("a/")) == [("7", "5"), ("96", "30")]

@@ -32,7 +32,7 @@ _NO_MOTION = re.compile(
     r"\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[()][0-9A-B]|[\x00-\x07\x0b\x0c\x0e-\x1a\x1c-\x1f]"
 )
 _MOTION = re.compile(r"([\r\n]|\x08+|\x1b(?:\[[0-9;?]*[A-Za-z])?)")
-_WIDEST_REWRITE = 2000
+_LONGEST_SKIP = 16  # past a line's end, so that a few bytes cannot make a great many
 
 
 def from_bundle(data: Mapping[str, Any], metadata: Mapping[str, Any]) -> Output | None:
@@ -172,7 +172,8 @@ def _follow_cursor(text: str) -> str:
             del lines[row + 1 :], line[column:]
         else:
             row, column = _move(piece, row, column)
-            row, column = min(max(row, 0), len(lines) - 1), min(max(column, 0), _WIDEST_REWRITE)
+            row = min(max(row, 0), len(lines) - 1)
+            column = min(max(column, 0), len(lines[row]) + _LONGEST_SKIP)
     return "\n".join("".join(line).rstrip(" ") for line in lines)
 
 
@@ -182,7 +183,7 @@ def _move(sequence: str, row: int, column: int) -> tuple[int, int]:
     return {
         "A": (row - steps, column),
         "B": (row + steps, column),
-        "C": (row, column + min(steps, 200)),
+        "C": (row, column + steps),
         "D": (row, column - steps),
         "E": (row + steps, 0),
         "F": (row - steps, 0),

@@ -36,6 +36,7 @@ items = []; lines = open("lines.txt"); raw = open("lines.txt", "rb", buffering=0
 log = open("log.txt", "w"); scratch = tempfile.TemporaryFile("w+")
 open("notes.txt", "w").close()
 """
+LOOK = "items, random.random(), np.random.rand(), lines.readline(), raw.tell()"
 STEPS = [
     "items.append(len(items)); items",
     "items = items[::-1] + [0]",
@@ -64,14 +65,14 @@ def test_a_resumed_run_equals_a_fresh_one(new_post, new_previewed_post, cells, e
     for post in (previewed, fresh):
         post.write("lines.txt", "".join(f"{n}\n" for n in range(9000)))
         post.write("helper.py", "calls = []; K = 0")
-    previewed.attempt(SETUP, *cells)
+    previewed.attempt(SETUP, *cells, LOOK)
     for number, (edit, place, step) in enumerate(edits, 1):
         if edit == "helper":
             for post in (previewed, fresh):
                 post.write("helper.py", f"calls = []; K = {number}")
         else:
             cells[place : place + (edit != "insert")] = [] if edit == "delete" else [step]
-        resumed, expected = previewed.attempt(SETUP, *cells), fresh.attempt(SETUP, *cells)
+        resumed, expected = previewed.attempt(SETUP, *cells, LOOK), fresh.attempt(SETUP, *cells, LOOK)
         assert resumed.results == expected.results
         assert [p.line for p in resumed.problems] == [p.line for p in expected.problems]
         for name in ("log.txt", "notes.txt") if not expected.problems else ():

@@ -2,8 +2,7 @@
 
 import re
 import traceback
-from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jinja2
@@ -13,7 +12,7 @@ from mlblog.cache import Store
 from mlblog.errors import Problem, SiteError
 from mlblog.site import filters
 from mlblog.site.theme import THEME_FOLDER, Theme
-from mlblog.site.variables import site_variables
+from mlblog.site.variables import language_variables, site_variables
 from mlblog.site.views import SiteView
 from mlblog.yamltext import as_flag
 
@@ -44,7 +43,6 @@ class _CompiledTemplates(jinja2.BytecodeCache):
 
 class Templates:
     def __init__(self, site: SiteView, theme: Theme, store: Store, version: str) -> None:
-        self._config, self._theme = site.config, theme
         self._jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(lambda name: (found := theme.text(name)) and (*found, None)),
             bytecode_cache=_CompiledTemplates(store, version),
@@ -64,16 +62,10 @@ class Templates:
         # Front matter and `params` keep their values as text, in which "false" is true.
         self._jinja.tests["off"] = lambda value: as_flag(value) is False
         self._jinja.globals |= site_variables(site, theme)
+        self._in_language = cache(partial(language_variables, site.config, theme))
 
     def render(self, name: str, url: str, lang: str, variables: dict[str, Any]) -> bytes:
-        strings = self._theme.strings(lang)
-        date_format = self._config.date_format or strings["date_format"]
-
-        def date(time: datetime, pattern: str = date_format) -> str:
-            return filters.format_date(time, pattern, strings)
-
-        lang = lang.replace("_", "-")
-        page = {"kind": name.rpartition(".")[0], "url": url, "lang": lang, "t": strings, "date": date}
+        page = {"kind": name.rpartition(".")[0], "url": url} | self._in_language(lang)
         try:
             text = self._jinja.get_template(name).render(page | variables)
         except SiteError:

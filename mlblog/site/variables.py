@@ -1,13 +1,16 @@
-"""The variables that are the same in every template."""
+"""The variables that pages share."""
 
 import re
 from collections import Counter
+from collections.abc import Callable, Hashable
+from datetime import datetime
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 from mlblog.cache import digest
 from mlblog.model.config import Config
+from mlblog.site.filters import format_date
 from mlblog.site.paths import MATHS_FONT_PATH, theme_path
 from mlblog.site.search import INDEX_PATH
 from mlblog.site.theme import Theme
@@ -41,6 +44,24 @@ def site_variables(site: SiteView, theme: Theme) -> dict[str, Any]:
         "url_for": url_for,
         "absolute": config.absolute,
     }
+
+
+def language_variables(config: Config, theme: Theme, lang: str) -> dict[str, Any]:
+    strings = theme.strings(lang)
+    fragments: dict[Hashable, str] = {}
+    # A site's own template may show things that a fragment's key does not cover.
+    may_reuse = not any(name.endswith(".html") and not name.startswith("tags/") for name in theme.own)
+
+    def date(time: datetime, pattern: str = config.date_format or strings["date_format"]) -> str:
+        return format_date(time, pattern, strings)
+
+    def once(*key: Hashable, caller: Callable[[], str]) -> str:
+        """`{% call once(KEY) %}` renders its body once for all the pages in a language."""
+        if not (may_reuse and key in fragments):
+            fragments[key] = caller()
+        return fragments[key]
+
+    return {"lang": lang.replace("_", "-"), "t": strings, "date": date, "once": once}
 
 
 def _url_for(config: Config, path: str) -> str:

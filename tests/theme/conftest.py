@@ -104,7 +104,8 @@ def sample(tmp_path_factory):
     formula = "+".join(["x"] * 90)
     site.post(
         "wide",
-        f"{wide} `{wide}` ${formula}$ $\\sqrt{{{formula}}}$\n\n## {wide}\n\n## B\n\n```\n{wide}\n```\n\n$${formula}$$\n\n{table}",
+        f"{wide} `{wide}` ${formula}$ $\\sqrt{{{formula}}}$\n\n"
+        f"## {wide}\n\n## B\n\n```\n{wide}\n```\n\n$${formula}$$\n\n{table}",
         title=wide,
         tags=f"[{wide}]",
         categories=f"[{wide}]",

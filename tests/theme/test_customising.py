@@ -18,13 +18,15 @@ def test_a_site_replaces_or_extends_single_files(site):
         '{% extends "bundled/post.html" %}{% block after_content %}<p>Thanks</p>{{ super() }}{% endblock %}',
     )
     site.write("theme/layouts/deck.html", '{% extends "page.html" %}{% block content %}Deck{% endblock %}')
-    site.write("theme/partials/footer.html", "{{ site.params.motto }} {{ site.params.banner is off }}")
+    site.write(
+        "theme/partials/footer.html", "{{ site.params.motto }} {{ site.params.banner is off }} {{ url }}"
+    )
     site.write("theme/partials/head.html", '<meta name="mine" content="{{ kind }}">')
     site.write("theme/i18n/en.yml", "read_more: Go on\nn_minutes: '{} minutes'")
     site.write("theme/static/custom.css", "body { margin: 1px }")
     site.build("--strict")
     html = site.read("plain/")
-    for wanted in ("<p>Thanks</p>", 'rel="tag"', "Keep going True", '"mine" content="post"', "1 minutes"):
+    for wanted in ("<p>Thanks</p>", 'rel="tag"', "going True /plain/", '"mine" content="post"', "1 minutes"):
         assert wanted in html
     assert html.index("/theme/custom.css?v=") > html.index("/theme/code.css?v=")
     assert "Deck" in site.read("slides/") and "Thanks" not in site.read("slides/")

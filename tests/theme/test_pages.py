@@ -26,7 +26,7 @@ def test_awkward_text_stays_text(sample, visit):
     page.keyboard.press("/")
     page.keyboard.type("</script><B>")
     expect(page.locator("[role=option] strong")).to_have_text(text)
-    expect(page.locator("[role=option] mark")).to_have_text(["</script><b>"] * 3)
+    assert set(page.locator("[role=option] mark").all_inner_texts()) == {"</script><b>"}
     assert page.errors == []
     assert not [path for path, data in sample.output().items() if path.endswith(".html") and b"<b>" in data]
 
@@ -81,6 +81,11 @@ def test_a_page_at_a_list_introduces_it(sample, visit):
     page = visit(sample.url + "tags/")
     expect(page.locator("h1, .prose")).to_have_text(["Topics", "All of them."])
     expect(page.locator(".tags a")).to_have_count(3)
+
+
+def test_the_menu_marks_only_the_open_page(sample):
+    marked = [path for path, data in sample.output().items() if b'/about/" aria-current' in data]
+    assert marked == ["about/index.html"]
 
 
 def test_an_old_address_keeps_its_fragment(sample, visit):

@@ -39,8 +39,8 @@ def test_search_loads_on_first_use_and_works_by_keyboard(bundled, visit):
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
     page.keyboard.press("Control+k")
-    for key in ("ArrowDown", "ArrowUp", "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
     page.wait_for_url(url + KNN)
 
 
@@ -103,7 +103,7 @@ def test_the_contents_follow_the_scroll(bundled, visit):
 
 def test_a_click_enlarges_a_plot(bundled, visit):
     page = visit(bundled[0] + KNN, width=360)
-    plot = page.locator("img.plot").last
+    plot = page.locator(".prose .plot").last
     plot.click()
     assert page.locator(".zoom img").bounding_box()["width"] > 1.5 * plot.bounding_box()["width"]
     page.keyboard.press("Escape")

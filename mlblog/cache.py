@@ -106,6 +106,7 @@ class Store:
         connection = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
         connection.executescript(
             """
+            PRAGMA page_size = 16384;
             PRAGMA auto_vacuum = FULL;
             PRAGMA journal_mode = WAL;
             PRAGMA synchronous = OFF;

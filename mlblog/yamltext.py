@@ -1,6 +1,5 @@
 """YAML with scalars kept as typed: `3.10`, `no` and `1:30` stay text, and each field reads its own."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,8 +11,6 @@ MAX_DEPTH = 50
 MAX_VALUES = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_SYNTAX_SPACE = re.compile(r"(?m)^[^\S\n]*(?:(?:-|[\w-]+:)[^\S\n]+)?")
-_PLAIN_SPACES = str.maketrans({"\t": "  ", "\u3000": "  ", "\xa0": " "})
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -112,8 +109,3 @@ def as_flag(value: object) -> bool | None:
     return (
         True if word in ("true", "yes", "on", "1") else False if word in ("false", "no", "off", "0") else None
     )
-
-
-def mend_spaces(text: str) -> str:
-    """Make plain the spaces that YAML's syntax rests on. A tab counts as two, as in Hexo."""
-    return _SYNTAX_SPACE.sub(lambda start: start[0].translate(_PLAIN_SPACES), text)

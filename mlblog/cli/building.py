@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -110,6 +111,7 @@ def locked_site() -> Iterator[tuple[Workspace, Console]]:
     """The site in this folder, once no other build is at work on it."""
     # A build makes many objects and few cycles, so collecting often would only cost time.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # nor need they be collected on the way out
     from mlblog.cli.report import Console
     from mlblog.config import find_site
     from mlblog.pipeline.lock import build_lock

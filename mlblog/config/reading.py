@@ -18,6 +18,7 @@ from mlblog.model.cells import ExecuteOptions
 from mlblog.model.config import CONFIG_FILE, Config, Listing
 from mlblog.model.document import Style
 from mlblog.textfile import read_text
+from mlblog.yamlmend import mend
 
 _NEWEST_HEXO = 8
 _COLOUR = re.compile(r"#[0-9a-f]{3,8}|[a-z]+|[a-z]+\([\w\s.,%/-]+\)", re.IGNORECASE)
@@ -39,7 +40,8 @@ def find_site(start: Path) -> Path:
 
 
 def load_config(root: Path) -> LoadedConfig:
-    values, lines = yamltext.load(yamltext.mend_spaces(read_text(root, CONFIG_FILE)), CONFIG_FILE)
+    text = mend(read_text(root, CONFIG_FILE), ("title", "subtitle", "description"))
+    values, lines = yamltext.load(text, CONFIG_FILE)
     if not isinstance(values, dict | None):
         raise SiteError(Problem(CONFIG_FILE, 1, "the file holds no keys", "Write `key: value` lines."))
     fields = Fields(values or {}, lines, CONFIG_FILE)

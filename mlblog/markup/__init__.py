@@ -4,7 +4,7 @@
 and `article` adds what is derived from that. They load on first use: most builds reuse most articles.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mlblog.errors import Problem, SiteError
 from mlblog.model.article import Article, Outline, Rendered, Surroundings
@@ -31,11 +31,19 @@ def find_program(document: Document) -> tuple[Program, tuple[Problem, ...]]:
     return program, problems
 
 
-def render(document: Document, results: Sequence[CellResult | None], surroundings: Surroundings) -> Rendered:
-    """`results[i]` belongs to the program's cell `i`. One that is None or missing is still running."""
+def render(
+    document: Document,
+    results: Sequence[CellResult | None],
+    surroundings: Surroundings,
+    known_listings: Mapping[str, str] = {},
+) -> Rendered:
+    """`results[i]` belongs to the program's cell `i`. One that is None or missing is still running.
+
+    `known_listings`, from an earlier rendering, spares a prose edit the loading of a lexer.
+    """
     from mlblog.markup.article import compose
 
     try:
-        return compose(document, results, surroundings)
+        return compose(document, results, surroundings, known_listings)
     except SiteError as error:
         return Rendered(Article(""), Outline(problems=error.problems))

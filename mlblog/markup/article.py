@@ -1,6 +1,6 @@
 """Write a document, settle what needed the whole page, and derive its excerpt, text and download."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mlblog.markup.excerpt import excerpt_of, opening_paragraphs
 from mlblog.markup.parser import parse
@@ -17,8 +17,13 @@ from mlblog.model.cells import CellResult
 from mlblog.model.document import Document
 
 
-def compose(document: Document, results: Sequence[CellResult | None], surroundings: Surroundings) -> Rendered:
-    page = Page(document, results, surroundings, write_tokens)
+def compose(
+    document: Document,
+    results: Sequence[CellResult | None],
+    surroundings: Surroundings,
+    known_listings: Mapping[str, str],
+) -> Rendered:
+    page = Page(document, results, surroundings, write_tokens, known_listings)
     draft, notebook_url = _write(page)
     maths_characters = settle_formulas(page)
     settle_headings(page)
@@ -40,7 +45,7 @@ def compose(document: Document, results: Sequence[CellResult | None], surroundin
     )
     problems = sorted(dict.fromkeys(page.problems), key=lambda problem: (problem.path, problem.line))
     outline = Outline(tuple(dict.fromkeys(page.links)), tuple(page.ids), maths_characters, tuple(problems))
-    return Rendered(article, outline, page.files)
+    return Rendered(article, outline, page.files, page.listings)
 
 
 def _summary(page: Page, paragraphs: list[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from mlblog import yamltext
 from mlblog.errors import Problem, SiteError, closest
+from mlblog.yamlmend import mend
 
 MAX_SLIDER_RUNS = 100
 
@@ -39,7 +40,7 @@ class CellOptions:
 
 _OPTION_LINES = re.compile(r"(?:[ \t]*\n)*+((?:# ?\|.*\n?)*+)")
 _PREFIX = re.compile(r"^# ?\| ?", re.M)
-_TIGHT_COLON = re.compile(r"^([\w.-]+):(?=\S)", re.M)
+_CAPTIONS = ("fig-cap", "fig-alt", "tbl-cap", "code-summary")
 _INTEGER = re.compile(r"[-+]?\d{1,30}")
 _DECIMAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 # Quarto's options that concern other formats, other engines or its own page layout.
@@ -56,7 +57,7 @@ def split_options(source: str) -> tuple[str, int, str]:
     if not found or not found[1]:
         return "", 0, source
     return (
-        _TIGHT_COLON.sub(r"\1: ", _PREFIX.sub("", found[1])),
+        mend(_PREFIX.sub("", found[1]), (), _CAPTIONS),
         source.count("\n", 0, found.start(1)),
         source[found.end() :],
     )

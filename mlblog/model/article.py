@@ -90,3 +90,4 @@ class Rendered(Struct, frozen=True):
     article: Article
     outline: Outline
     files: dict[str, bytes] = {}  # figures and the like, by name under the document's `files_url`
+    listings: dict[str, str] = {}  # highlighted code, by a hash of its language and text

@@ -79,6 +79,8 @@ class Articles:
                 path = job.source.post.source
                 self._store.put("entry", path, self._inputs(job), entry)
                 self._store.put("article", path, entry.key, rendered.article)
+                if rendered.listings:
+                    self._store.put("listings", path, self._workspace.version, rendered.listings)
                 if rendered.files:
                     self._store.put("files", path, entry.key, rendered.files)
         return [entry for entry, _ in made]
@@ -119,7 +121,9 @@ class Articles:
         asked = cast(Surroundings, recorder)
         try:
             document = read_document(job.source, self._workspace.config)
-            rendered = _with_pictures(render(document, job.results, asked), job.source.post, asked)
+            listings = self._store.get("listings", document.source, self._workspace.version, dict[str, str])
+            rendered = render(document, job.results, asked, listings or {})
+            rendered = _with_pictures(rendered, job.source.post, asked)
             key = digest(self._inputs(job), list(recorder.answers.values()), surroundings.published)
         except SiteError as error:
             rendered, key = Rendered(Article(""), Outline(problems=error.problems)), ""
@@ -145,6 +149,5 @@ def _with_pictures(rendered: Rendered, post: Post, surroundings: Surroundings) -
     photos = tuple(pictures[written] for written in post.photos if written in pictures)
     thumbnail = pictures.get(post.image) or rendered.article.thumbnail or next(iter(photos), None)
     article = replace(rendered.article, thumbnail=thumbnail, photos=photos)
-    return Rendered(
-        article, replace(rendered.outline, links=(*links, *rendered.outline.links)), rendered.files
-    )
+    outline = replace(rendered.outline, links=(*links, *rendered.outline.links))
+    return replace(rendered, article=article, outline=outline)

@@ -1,6 +1,5 @@
 """Splitting a source into front matter and body, in every form that Hexo takes and people type."""
 
-import json
 import re
 
 from msgspec import Struct
@@ -8,6 +7,7 @@ from msgspec import Struct
 from mlblog import yamltext
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields
+from mlblog.yamlmend import mend
 
 _OPENER = re.compile(r"\s*?^[ \t]*(-{3,}|;{3,}|\+{3})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
 _CLOSER = re.compile(r"^(?:-{3,}|\.{3}|;{3,})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
@@ -16,11 +16,7 @@ _STARTS_WITH_KEY = re.compile(r'[\s{]*"?[\w-]+"?[ \t]*[:：]')
 _TELLING_KEY = re.compile(
     r'(?im)^[ \t{]*"?(?:title|date|layout|tags|categories|draft|published)"?[ \t]*[:：]'
 )
-_KEY_LINE = re.compile(r"([A-Za-z][\w-]*)[ \t]*[:：]\s*(.*)")
 _TEXT_KEYS = ("title", "subtitle", "description", "excerpt", "summary")
-_QUOTED_OR_BLOCK = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][-+\d]*)\s*(?:#.*)?""", re.DOTALL)
-_PLAIN = re.compile(r"[^\W\d](?:[\w .+/-]*[\w.+])?|\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?")
-_COMMENT = re.compile(r"(?:^|\s)#(?:\s.*)?$")
 
 
 class Split(Struct, frozen=True):
@@ -55,19 +51,11 @@ def split(text: str, path: str) -> Split | None:
 def read_fields(found: Split | None, path: str) -> Fields:
     if found is None:
         return Fields({}, {}, path)
-    values, lines = yamltext.load(_repair(yamltext.mend_spaces(found.head)), path, found.head_line)
+    values, lines = yamltext.load(mend(found.head, _TEXT_KEYS), path, found.head_line)
     if not isinstance(values, dict | None):
         fix = "Write `key: value` lines between the two `---` lines."
         raise SiteError(Problem(path, found.head_line, "the front matter holds no keys", fix))
     return Fields(values or {}, lines, path)
-
-
-def quote(text: str) -> str:
-    """Text as a YAML value that reads back exactly."""
-    if _PLAIN.fullmatch(text) and text.lower() != "null":
-        return text
-    escaped = json.dumps(text, ensure_ascii=False)
-    return re.sub(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda c: f"\\u{ord(c[0]):04x}", escaped)
 
 
 def with_key(text: str, path: str, key: str, value: str | None) -> str:
@@ -82,28 +70,3 @@ def with_key(text: str, path: str, key: str, value: str | None) -> str:
     entry = re.compile(rf"(?im)^{re.escape(key)}[ \t]*[:：].*\n(?:(?:[ \t]+[^\s#]|- ).*\n)*")
     head, replaced = entry.subn(lambda _: line, found.head)
     return text[:start] + head + ("" if replaced else line) + text[start + len(found.head) :]
-
-
-def _repair(head: str) -> str:
-    """Turn `tags:ml` and `title: Adam: a tour` into the YAML that was meant, keeping every line's number."""
-    if head.lstrip().startswith("{"):
-        return head
-    # Each top-level line, with the indented ones under it.
-    return re.sub(r"(?m)^[A-Za-z].*(?:\n+ .*)*", _repair_entry, head)
-
-
-def _repair_entry(entry: re.Match[str]) -> str:
-    first, newline, rest = entry[0].partition("\n")
-    line = _KEY_LINE.fullmatch(first)
-    if line is None:
-        return entry[0]
-    key, value = line.groups()
-    is_text = key.lower() in _TEXT_KEYS and _COMMENT.sub("", value)
-    if (
-        is_text
-        and not _QUOTED_OR_BLOCK.fullmatch(value)
-        and not _QUOTED_OR_BLOCK.fullmatch(f"{value}\n{rest}")
-    ):
-        words = (_COMMENT.sub("", part).strip() for part in (value, *rest.split("\n")))
-        return f"{key}: {quote(' '.join(filter(None, words)))}" + "\n" * entry[0].count("\n")
-    return f"{key}: {value}{newline}{rest}"

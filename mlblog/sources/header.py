@@ -55,8 +55,12 @@ def read_header(candidate: Candidate, fields: Fields, config: Config, today: dat
         date = Moment.of(today)
     dialect = _dialect(candidate.path)
     post = _post(candidate, fields, config, named, date, is_draft)
-    style = read_style(fields, replace(config.style, breaks=False) if dialect == "quarto" else config.style)
-    execute = read_execute(fields, config.execute)
+    style, execute = (
+        replace(config.style, breaks=False) if dialect == "quarto" else config.style,
+        config.execute,
+    )
+    if post.extra or "execute" in fields.values:
+        style, execute = read_style(fields, style), read_execute(fields, execute)
     _report_slips(fields, post.extra)
     fields.raise_errors()
     return Header(

@@ -16,6 +16,7 @@ from mlblog.sources import front_matter, permalinks
 from mlblog.sources.dates import read_date
 from mlblog.sources.tree import SOURCE_EXTENSIONS
 from mlblog.textfile import read_text
+from mlblog.yamlmend import quote
 
 DATE_FORMAT = "%Y-%m-%d %H:%M:%S"
 
@@ -132,7 +133,7 @@ def _fill(config: Config, request: Request, date: datetime, slug: str) -> str:
         return _VARIABLE.sub(lambda variable: values.get(variable[1], ""), text)
 
     head = _VALUE_WITH_VARIABLE.sub(
-        lambda line: f"{line[1]} {front_matter.quote(expand(line[3]))}", found.head if found else ""
+        lambda line: f"{line[1]} {quote(expand(line[3]))}", found.head if found else ""
     )
     text = f"---\n{head}---\n{expand(scaffold[found.body_start if found else 0 :])}"
     fields = front_matter.read_fields(front_matter.split(text, path), path)
@@ -144,6 +145,6 @@ def _fill(config: Config, request: Request, date: datetime, slug: str) -> str:
         )
     keys = {key: [value] for key, value in needed.items() if not fields.get(key)} | request.keys
     for key, typed in keys.items():
-        quoted = ", ".join(map(front_matter.quote, typed))
+        quoted = ", ".join(map(quote, typed))
         text = front_matter.with_key(text, path, key, f"[{quoted}]" if typed[1:] else quoted)
     return text

@@ -86,7 +86,7 @@ def test_ctrl_c_leaves_no_process(site):
 
 def test_starts_on_a_broken_config_and_recovers(site):
     site.post("a", "First words.")
-    site.write("_config.yml", "title: [unclosed\n")
+    site.write("_config.yml", "menu: [unclosed\n")
     with Preview(site.root, "-p", 0) as preview:
         assert "_config.yml:1" in preview.get("/a/").text
         site.configure()

@@ -26,6 +26,7 @@ TITLES = {
     "null": "null",
     "Top #1 trick": "Top #1 trick",
     "Notes # a comment": "Notes",
+    "Learning #python #文章标题": "Learning #python",
     "*args and `kwargs`": "*args and `kwargs`",
     "'Tis so": "&#39;Tis so",
     '"Attention" explained': "&#34;Attention&#34; explained",
@@ -69,6 +70,15 @@ def test_a_post_and_a_config_survive_being_saved_again(site, save):
         file.write_bytes(save(file.read_text("utf-8")))
     site.build()
     assert site.output() == clean
+
+
+def test_the_config_and_cell_options_are_as_forgiving(site):
+    site.configure("per_page：5\n", title="Notes: volume #2")
+    cell = "#| label:tbl-a\n#| tbl-cap: 损失: 随轮数下降\nprint(1)"
+    site.post("a", f"```{{python}}\n{cell}\n```")
+    site.build("--strict")
+    assert "Notes: volume #2" in site.read("")
+    assert "损失: 随轮数下降</figcaption>" in site.read("a/")
 
 
 def test_the_locale_does_not_matter(site):

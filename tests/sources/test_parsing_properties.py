@@ -16,6 +16,7 @@ from mlblog.sources import front_matter
 from mlblog.sources.dates import read_date
 from mlblog.sources.source import SourceReader, read_document
 from mlblog.sources.tree import scan
+from mlblog.yamlmend import quote
 
 KEYS = """title date updated tags categories draft permalink execute sticky image author math marked layout
 lang url root timezone per_page feed menu accent tag_map index_generator skip_render new_post_name
@@ -104,7 +105,7 @@ def test_any_config(blog, text):
 
 @given(st.text())
 def test_any_title_reads_back(title):
-    text = f"---\ntitle: {front_matter.quote(title)}\n---\n"
+    text = f"---\ntitle: {quote(title)}\n---\n"
     assert front_matter.read_fields(front_matter.split(text, "a.md"), "a.md").text("title") == title
 
 

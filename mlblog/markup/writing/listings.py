@@ -1,7 +1,7 @@
 """Code that is shown."""
 
+from mlblog.cache import digest
 from mlblog.markup.fence_info import FenceInfo
-from mlblog.markup.highlight import highlight
 from mlblog.markup.writing.html import attributes_html, escape
 from mlblog.markup.writing.links import link_html, resolve
 from mlblog.markup.writing.page import Page
@@ -11,7 +11,9 @@ from mlblog.yamltext import as_flag
 
 def listing_html(page: Page, code: str, info: FenceInfo, link: Target | None = None) -> str:
     code = code.removesuffix("\n")
-    html = escape(code) if info.options.get("highlight") == "false" else highlight(code, info.language)
+    html = (
+        escape(code) if info.options.get("highlight") == "false" else _highlighted(page, code, info.language)
+    )
     is_numbered = as_flag(info.options.get("line_number", page.document.style.line_numbers))
     if "line_threshold" in info.options and code.count("\n") < info.number("line_threshold", 0):
         is_numbered = False
@@ -22,6 +24,17 @@ def listing_html(page: Page, code: str, info: FenceInfo, link: Target | None = N
     slot = page.slot(f'<pre{numbering} tabindex="0"><code>{html}</code></pre>', code)
     language = attributes_html({"data-lang": info.language})
     return f'<figure class="code"{language}>{_caption(page, info, link)}{slot.mark}</figure>\n'
+
+
+def _highlighted(page: Page, code: str, language: str) -> str:
+    key = digest(language, code)
+    html = page.known_listings.get(key)
+    if html is None:
+        from mlblog.markup.highlight import highlight
+
+        html = highlight(code, language)
+    page.listings[key] = html
+    return html
 
 
 def _by_line(html: str, first: int, info: FenceInfo) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from urllib.parse import quote
@@ -60,6 +60,8 @@ class Page:
     results: Sequence[CellResult | None]
     surroundings: Surroundings
     writer: Callable[["Page", Sequence[Token]], str]
+    known_listings: Mapping[str, str]
+    listings: dict[str, str] = field(default_factory=dict)
     line: int = 1  # of the token being written
     is_in_fragment: bool = False
     has_marker: bool = False

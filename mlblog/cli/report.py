@@ -50,7 +50,8 @@ class Console:
             return
         self._last_shown = now
         if not is_terminal:
-            click.echo(f"{name}: {done} of {total}", err=True)
+            if done:
+                click.echo(f"{name}: {done} of {total}", err=True)
             return
         bar = self._bar = self._bar or _start_bar()
         bar.update(bar.task_ids[0], description=name, completed=done, total=total, visible=True, refresh=True)

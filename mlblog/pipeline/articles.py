@@ -11,7 +11,6 @@ from mlblog.cache import digest
 from mlblog.errors import SiteError
 from mlblog.model.article import Article, Link, Outline, Picture, Rendered, Surroundings
 from mlblog.model.cells import CellResult
-from mlblog.model.post import Post
 from mlblog.pipeline.workspace import Workspace
 from mlblog.site.links import Links, PostSurroundings
 from mlblog.site.routes import Copied, Made, Route
@@ -123,7 +122,7 @@ class Articles:
             document = read_document(job.source, self._workspace.config)
             listings = self._store.get("listings", document.source, self._workspace.version, dict[str, str])
             rendered = render(document, job.results, asked, listings or {})
-            rendered = _with_pictures(rendered, job.source.post, asked)
+            rendered = _with_pictures(rendered, job.source, asked)
             key = digest(self._inputs(job), list(recorder.answers.values()), surroundings.published)
         except SiteError as error:
             rendered, key = Rendered(Article(""), Outline(problems=error.problems)), ""
@@ -135,8 +134,9 @@ class Articles:
         return Entry(key, questions, rendered.outline, features, generated, surroundings.published), rendered
 
 
-def _with_pictures(rendered: Rendered, post: Post, surroundings: Surroundings) -> Rendered:
+def _with_pictures(rendered: Rendered, source: Source, surroundings: Surroundings) -> Rendered:
     """Add the front matter's `image` and `photos`, which are published like any linked file."""
+    post = source.post
     if not post.image and not post.photos:
         return rendered
     pictures, links = {}, []
@@ -145,7 +145,7 @@ def _with_pictures(rendered: Rendered, post: Post, surroundings: Surroundings) -
             pictures[written] = Picture(written)
         elif not (target := surroundings.link(written)).is_withheld:
             pictures[written] = Picture(target.url, target.width, target.height)
-            links.append(Link(target.url, post.source, 1, is_image=True))
+            links.append(Link(target.url, post.source, source.header.pictures_line, is_image=True))
     photos = tuple(pictures[written] for written in post.photos if written in pictures)
     thumbnail = pictures.get(post.image) or rendered.article.thumbnail or next(iter(photos), None)
     article = replace(rendered.article, thumbnail=thumbnail, photos=photos)

@@ -38,6 +38,7 @@ class Header(Struct, frozen=True, omit_defaults=True):
     style: Style | None = None  # where they differ from the site's
     execute: ExecuteOptions | None = None
     warnings: tuple[Problem, ...] = ()
+    pictures_line: int = 1  # of `image` or `photos`
     may_have_cells: bool = False
 
 
@@ -69,6 +70,7 @@ def read_header(candidate: Candidate, fields: Fields, config: Config, today: dat
         None if style == config.style else style,
         None if execute == config.execute else execute,
         tuple(dict.fromkeys(fields.problems)),
+        max(map(fields.line, ("image", "photos", "photo"))),
     )
 
 

@@ -10,6 +10,8 @@ def test_reports_each_kind_of_fault_and_writes_nothing(site):
     assert re.findall(r"a\.md:(\d+): warning", said) == ["5", "7", "9", "11", "13", "15"]
     assert "Did you mean #methods?" in said
     assert not site.public.exists()
+    site.post("a", image="missing.png")
+    assert "a.md:4: warning: broken image" in site.run("check", status=1)
     site.post("a")
     assert "0 problems" in site.run("check")
 

@@ -18,8 +18,7 @@ def find_program(document: Document) -> tuple[Program, tuple[Problem, ...]]:
     """The cells and inline expressions that run, in order."""
     cells: tuple[Cell, ...] = ()
     problems: tuple[Problem, ...] = ()
-    may_run = "{python" in document.text or document.execute.plain_fences
-    if may_run and document.stored_outputs is None and document.dialect != "html":
+    if document.stored_outputs is None and document.dialect != "html":
         from mlblog.markup.parser import parse
         from mlblog.markup.program import mark_cells
 

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from markdown_it.token import Token
 
 from mlblog.errors import Problem
 from mlblog.markup.cell_options import CellOptions, read_yaml, set_options, split_options
 from mlblog.markup.fence_info import read_fence_info
-from mlblog.model.cells import Cell
+from mlblog.model.cells import CELL_SIGN, Cell
 from mlblog.model.document import Document
 
-EXPRESSION_IN_MATHS = re.compile(r"`\{python\}\s([^`]+)`")
+EXPRESSION_IN_TEXT = re.compile(r"`\{python\}\s([^`]+)`")
+CAPTION_OPTIONS = ("fig_cap", "fig_subcap", "fig_alt", "tbl_cap")
 
 _EXPRESSION = re.compile(r"\{python\}\s+(\S.*)")
 
@@ -25,12 +26,13 @@ class CellSource:
     code: str
     options: CellOptions
     index: int | None = None  # in the program; None if it does not run
+    values: dict[str, int] = field(default_factory=dict)  # of the expressions in its captions
 
 
 def mark_cells(document: Document, tokens: list[Token]) -> tuple[tuple[Cell, ...], tuple[Problem, ...]]:
     """The cells that run. A cell's token gets `meta["cell"]`; one with expressions gets `meta["values"]`."""
     is_stored = document.stored_outputs is not None
-    if not ("{python" in document.text or document.execute.plain_fences or is_stored):
+    if not (CELL_SIGN.search(document.text) or document.execute.plain_fences or is_stored):
         return (), ()
     cells: list[Cell] = []
     defaults = CellOptions()
@@ -47,6 +49,9 @@ def mark_cells(document: Document, tokens: list[Token]) -> tuple[tuple[Cell, ...
                 source.index = len(cells)
                 code_line = line + 1 + token.content.count("\n") - source.code.count("\n")
                 cells.append(_runnable(source, *document.locate(code_line)))
+                for code in _caption_expressions(source.options):
+                    source.values[code] = len(cells)
+                    cells.append(Cell(code.strip(), *document.locate(line), is_inline=True))
     return tuple(cells), tuple(problems)
 
 
@@ -61,20 +66,26 @@ def _code_tokens(tokens: list[Token], line: int) -> Iterator[tuple[int, Token]]:
 
 def _expressions(token: Token) -> list[str]:
     if token.type == "math":
-        return EXPRESSION_IN_MATHS.findall(token.content)
+        return EXPRESSION_IN_TEXT.findall(token.content)
     # As in Quarto, doubled backticks show an expression without running it.
     found = _EXPRESSION.fullmatch(token.content) if token.markup == "`" else None
     return [found[1]] if found else []
+
+
+def _caption_expressions(options: CellOptions) -> list[str]:
+    captions = (caption for name in CAPTION_OPTIONS for caption in getattr(options, name))
+    return [code for caption in captions for code in EXPRESSION_IN_TEXT.findall(caption)]
 
 
 def _read_cell(
     document: Document, fence: Token, line: int, options: CellOptions, problems: list[Problem]
 ) -> CellSource | None:
     info = read_fence_info(fence.info)
+    language = info.language.lower()
     if info.is_braced:
-        is_cell = info.language == "python" or line in (document.stored_outputs or ())
+        is_cell = language == "python" or line in (document.stored_outputs or ())
     else:
-        is_cell = document.execute.plain_fences and info.language in ("python", "python3", "py")
+        is_cell = document.execute.plain_fences and language in ("python", "python3", "py")
     if not is_cell:
         return None
     if info.is_braced:
@@ -87,7 +98,7 @@ def _read_cell(
     yaml, skipped, code = split_options(fence.content)
     if yaml:
         problems += read_yaml(options, yaml, *document.locate(line + 1 + skipped))
-    return CellSource(info.language, code, options)
+    return CellSource(language, code, options)
 
 
 def _runnable(source: CellSource, path: str, line: int) -> Cell:

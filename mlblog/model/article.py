@@ -15,6 +15,7 @@ class Target(Struct, frozen=True, omit_defaults=True):
     is_withheld: bool = False  # it is, or belongs to, a draft or a future post
     width: int = 0  # of a local image, where known
     height: int = 0
+    is_file: bool = False  # one that exists, rather than a page or nothing
 
 
 class Surroundings(Protocol):

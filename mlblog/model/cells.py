@@ -1,8 +1,12 @@
 """A post's code, and what running it gave."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
+
+# Most posts lack this sign, and are spared a search for cells.
+CELL_SIGN = re.compile(r"\{\s*python", re.IGNORECASE)
 
 
 class ExecuteOptions(Struct, frozen=True):

@@ -144,7 +144,8 @@ def _with_pictures(rendered: Rendered, source: Source, surroundings: Surrounding
         if "//" in written:
             pictures[written] = Picture(written)
         elif not (target := surroundings.link(written)).is_withheld:
-            pictures[written] = Picture(target.url, target.width, target.height)
+            if target.is_file:
+                pictures[written] = Picture(target.url, target.width, target.height)
             links.append(Link(target.url, post.source, source.header.pictures_line, is_image=True))
     photos = tuple(pictures[written] for written in post.photos if written in pictures)
     thumbnail = pictures.get(post.image) or rendered.article.thumbnail or next(iter(photos), None)

@@ -27,7 +27,7 @@ def in_batches(work: Callable[[Sequence[T]], list[R]], items: Sequence[T], store
             yield from work(batch)
         return
     import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     # Done here, the first item loads the modules and templates that every process would load again.
     yield from work(items[:1])
@@ -40,6 +40,8 @@ def in_batches(work: Callable[[Sequence[T]], list[R]], items: Sequence[T], store
     try:
         for results in pool.map(_work_on, range(len(batches))):
             yield from results
+    except BrokenExecutor:
+        raise OSError("a process of the build was killed, perhaps for lack of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

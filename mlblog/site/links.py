@@ -176,9 +176,8 @@ class PostSurroundings:
             name = file[len(base) + 1 :].removeprefix("_posts/")
             path = post.files_path + name
             self.published[path] = file
-        return Target(
-            self._config.url_for(path) + suffix, "", False, *image_size(self._config.directory / file)
-        )
+        width, height = image_size(self._config.directory / file)
+        return Target(self._config.url_for(path) + suffix, width=width, height=height, is_file=True)
 
 
 def _parents(path: str) -> Iterator[str]:

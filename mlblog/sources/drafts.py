@@ -12,8 +12,8 @@ from mlblog.slugs import slugize
 from mlblog.sources import front_matter
 from mlblog.sources.dates import read_date
 from mlblog.sources.scaffolds import DATE_FORMAT, is_taken, post_name, set_aside
-from mlblog.sources.source import MAX_NOTEBOOK_BYTES, is_notebook, read_fields
-from mlblog.sources.tree import Candidate, scan
+from mlblog.sources.source import MAX_NOTEBOOK_BYTES, read_fields
+from mlblog.sources.tree import Candidate, is_notebook, scan
 from mlblog.textfile import read_text
 
 

@@ -18,7 +18,7 @@ from mlblog.model.document import Style
 from mlblog.model.post import Moment, Post
 from mlblog.sources import permalinks
 from mlblog.sources.dates import read_date
-from mlblog.sources.tree import Candidate
+from mlblog.sources.tree import Candidate, is_notebook
 
 _KEYS = frozenset(
     {"title", "date", "updated", "tags", "tag", "categories", "category", "draft", "published", "permalink"}
@@ -46,7 +46,7 @@ def read_header(candidate: Candidate, fields: Fields, config: Config, today: dat
     """None if the file turns out to be an asset. Raises if the front matter is at fault."""
     named = {"title": candidate.name} if candidate.is_page else permalinks.read_name(candidate.name, config)
     date_text = fields.text("date") or _date_in_name(candidate.name, named)
-    if candidate.may_be_asset and not (fields.values if candidate.is_page else fields.text("date")):
+    if candidate.may_be_asset and not _has_front_matter(candidate, fields):
         return None
     is_draft = candidate.is_draft or fields.flag("draft", False) or not fields.flag("published", True)
     date = _moment(fields, "date", date_text, config, is_vital=not candidate.is_page)
@@ -126,6 +126,11 @@ def _post(
         in_sitemap=yamltext.as_flag(fields.get("sitemap")) is not False,
         extra={key: yamltext.plain(value) for key, value in fields.values.items() if key not in _KEYS},
     )
+
+
+def _has_front_matter(candidate: Candidate, fields: Fields) -> bool:
+    # Any notebook that opens with a heading has a title.
+    return bool(fields.values.keys() - {"title"} if is_notebook(candidate.path) else fields.values)
 
 
 def _report_slips(fields: Fields, others: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """One post or page: its bytes, its header, and on demand its body."""
 
 import os
-import re
 from datetime import datetime
 
 from msgspec import Struct
@@ -9,19 +8,17 @@ from msgspec.structs import replace
 
 from mlblog.cache import Store, digest
 from mlblog.fields import Fields
+from mlblog.model.cells import CELL_SIGN
 from mlblog.model.config import Config
 from mlblog.model.document import Document, Origin
 from mlblog.model.post import Post
 from mlblog.sources import front_matter
 from mlblog.sources.header import Header, read_header
 from mlblog.sources.includes import Text
-from mlblog.sources.tree import Candidate
+from mlblog.sources.tree import Candidate, is_notebook
 from mlblog.textfile import MAX_TEXT_BYTES, decode, read_bytes
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
-
-# Most posts show neither sign, and are spared a search for cells.
-_CELL_SIGN = re.compile(r"\{\s*python|\{\{<", re.IGNORECASE)
 
 
 class Source(Struct, frozen=True):
@@ -86,7 +83,8 @@ class SourceReader:
             return None
         runs_fences = (header.execute or self._config.execute).plain_fences
         return replace(
-            header, may_have_cells=runs_fences or is_notebook(path) or bool(_CELL_SIGN.search(text))
+            header,
+            may_have_cells=runs_fences or is_notebook(path) or "{{<" in text or bool(CELL_SIGN.search(text)),
         )
 
 
@@ -135,7 +133,3 @@ def _read_body(source: Source, config: Config) -> tuple[Document, tuple[str, ...
         attachments=attachments,
     )
     return document, tuple(body.included)
-
-
-def is_notebook(path: str) -> bool:
-    return path.lower().endswith(".ipynb")

@@ -23,7 +23,7 @@ class Candidate(Struct, frozen=True, array_like=True):
     is_draft: bool
     folder: str
     has_own_folder: bool
-    may_be_asset: bool  # it is a post only if it has a date, and a page only if it has front matter
+    may_be_asset: bool  # it is a source only if it has front matter
 
 
 class Scan(Struct, frozen=True):
@@ -51,6 +51,10 @@ def scan(config: Config) -> Scan:
     return Scan(
         tree, tuple(_candidates(sources, walk.folders, config)), tuple(sorted(walk.warnings, key=str))
     )
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
 
 
 def _candidates(names: list[str], folders: set[str], config: Config) -> Iterator[Candidate]:

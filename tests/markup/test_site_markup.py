@@ -65,3 +65,19 @@ def test_punctuation_after_a_formula_never_starts_a_line(site, page):
             return mark.left >= formula.right - 1;
         })""")
     assert lines == [True] * 15
+
+
+def test_captions_stay_text_and_take_values(site):
+    caption = "<UNK> & </script> *is*"
+    values = "`{python} name`, $x = `{python} 1 / 4`$"
+    cell = f"```{{Python}}\n#| tbl-cap: {caption} {values}\nname = '*a_b*'\nprint(1)\n```"
+    site.write("content/_posts/a.svg", "<svg/>")
+    site.post("cell", cell)
+    site.post("spaced", "```{ python }\nprint(6 * 7)\n```")
+    site.post("image", f"![{caption}](a.svg){{#fig-a}}")
+    site.post("table", f"| a |\n|---|\n| 1 |\n\n: {caption} {{#tbl-a}}")
+    site.build("--strict")
+    for name in ("cell", "image", "table"):
+        assert "&lt;UNK&gt; &amp; &lt;/script&gt; <em>is</em>" in site.read(f"{name}/"), name
+    assert "<em>is</em> *a_b*, <math><mi>x</mi><mo>=</mo><mn>0.25</mn></math>" in site.read("cell/")
+    assert ">42" in site.read("spaced/")

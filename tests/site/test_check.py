@@ -12,6 +12,8 @@ def test_reports_each_kind_of_fault_and_writes_nothing(site):
     assert not site.public.exists()
     site.post("a", image="missing.png")
     assert "a.md:4: warning: broken image" in site.run("check", status=1)
+    site.build()
+    assert "missing.png" not in site.read("")
     site.post("a")
     assert "0 problems" in site.run("check")
 

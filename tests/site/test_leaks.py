@@ -18,7 +18,11 @@ def test_nothing_of_a_draft_or_future_post_is_published(site, asset_folder):
         "tags": f"[{CANARY}, ml]",
         "categories": CANARY,
     }
-    held = {"_posts/%s-1": {"date": "2099-01-01"}, "_drafts/%s-2": {}, "_posts/open/%s-3": {"draft": "yes"}}
+    held = {
+        "_posts/%s-1": {"date": "2099-01-01"},
+        "_drafts/%s-2": {},
+        "_posts/open/%s-3": {"draft": "yes", "date": None},
+    }
     for place, keys in held.items():
         folder, _, name = (place % CANARY).partition("/")
         site.post(name, folder=folder, **secret, **keys)

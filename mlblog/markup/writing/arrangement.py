@@ -10,7 +10,7 @@ from mlblog.markup.writing.html import escape
 from mlblog.markup.writing.links import plain_text
 from mlblog.markup.writing.numbering import columns_html, open_figure, part_name
 from mlblog.markup.writing.outputs import PLOTLY_DIV, output_html
-from mlblog.markup.writing.page import Page
+from mlblog.markup.writing.page import Page, without_html
 from mlblog.model.cells import Output
 
 _PICTURES = ("image", "animation")
@@ -58,7 +58,7 @@ class Arrangement:
             for index, run in enumerate(runs)
         )
         slider = f'<div class="slider"><div class="slider-controls">{controls}</div>\n{frames}</div>\n'
-        return figure.html(slider, self._page.markdown(caption)) if self._has_frame else slider
+        return figure.html(slider, self._page.caption(caption)) if self._has_frame else slider
 
     def _places(self, outputs: Sequence[Output]) -> list[int]:
         """Which outputs a caption is about: the pictures or the tables, else the nearest thing to them."""
@@ -80,7 +80,7 @@ class Arrangement:
             for index, output in enumerate(outputs)
         ]
         page.figure = outer
-        return figure.html(columns_html("".join(parts), columns), page.markdown(caption))
+        return figure.html(columns_html("".join(parts), columns), page.caption(caption))
 
     def _part(self, output: Output, index: int, captions: Sequence[str]) -> str:
         """One of a cell's several figures, labelled `fig-x-1`, `fig-x-2` and so on."""
@@ -89,7 +89,7 @@ class Arrangement:
             self._page, self._label and f"{self._label}-{index + 1}", is_table=self._is_table
         )
         figure.name = figure.name or (part_name(index) if self._options.fig_subcap else "")
-        return figure.html(self._one(output, index, caption), self._page.markdown(caption))
+        return figure.html(self._one(output, index, caption), self._page.caption(caption))
 
     def _in_order(self, outputs: Sequence[Output], caption: str = "") -> str:
         parts, pictures = [], 0
@@ -105,7 +105,9 @@ class Arrangement:
             return page.markdown(output.text, inline=False)
         alt = _nth(options.fig_alt, index if len(options.fig_alt) > 1 else 0)
         if caption and not alt:
-            alt = plain_text(parse_fragment(page.document, caption, page.line, inline=True)[0].children)
+            alt = plain_text(
+                without_html(parse_fragment(page.document, caption, page.line, inline=True))[0].children
+            )
         return output_html(page, output, options.label, alt)
 
 

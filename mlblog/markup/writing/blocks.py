@@ -13,7 +13,7 @@ from mlblog.markup.writing.html import attributes_html, escape
 from mlblog.markup.writing.links import plain_text
 from mlblog.markup.writing.listings import diagram_html, listing_html
 from mlblog.markup.writing.numbering import open_figure
-from mlblog.markup.writing.page import BLOCK_EDGE, Page
+from mlblog.markup.writing.page import BLOCK_EDGE, Page, without_html
 from mlblog.markup.writing.raw import raw_html
 
 _MERMAID_OPTION = re.compile(r"^%%\| *([\w-]+): *(.*)\n", re.M)
@@ -59,7 +59,7 @@ def write_table(page: Page, opener: Token, inner: Sequence[Token]) -> str:
     figure = has_caption and open_figure(page, inner[-1].meta["attributes"].get("id", ""), is_table=True)
     rows = page.write(inner[:-3] if has_caption else inner)
     table = f'<div class="table" tabindex="0"><table>\n{rows}</table></div>\n'
-    return figure.html(table, page.write(inner[-2:-1])) if figure else table
+    return figure.html(table, page.write(without_html(inner[-2:-1]))) if figure else table
 
 
 def write_header_cell(page: Page, opener: Token, inner: Sequence[Token]) -> str:
@@ -93,6 +93,4 @@ def _diagram(page: Page, source: str) -> str:
     diagram = diagram_html(page, _MERMAID_OPTION.sub("", source))
     if not options.keys() & {"label", "fig-cap"}:
         return diagram
-    return open_figure(page, options.get("label", "")).html(
-        diagram, page.markdown(options.get("fig-cap", ""))
-    )
+    return open_figure(page, options.get("label", "")).html(diagram, page.caption(options.get("fig-cap", "")))

@@ -11,12 +11,12 @@ from mlblog.markup.writing.arrangement import Arrangement
 from mlblog.markup.writing.html import attributes_html, escape
 from mlblog.markup.writing.listings import listing_html
 from mlblog.markup.writing.page import Page
-from mlblog.markup.writing.values import result_of
+from mlblog.markup.writing.values import result_of, with_values
 from mlblog.model.cells import CellResult, Output
 
 
 def cell_html(page: Page, cell: CellSource) -> str:
-    options = cell.options
+    options = with_values(page, cell)
     if not options.include:
         return ""
     if cell.index is None:
@@ -45,7 +45,7 @@ def _code(page: Page, cell: CellSource) -> str:
     listing = listing_html(page, cell.code.strip("\n").rstrip(), info)
     if not options.code_fold:
         return listing
-    summary = page.markdown(options.code_summary) or escape(page.string("code"))
+    summary = page.caption(options.code_summary) or escape(page.string("code"))
     state = " open" if options.code_fold == "show" else ""
     return f'<details class="code-fold"{state}><summary>{summary}</summary>{listing}</details>\n'
 

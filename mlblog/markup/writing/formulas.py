@@ -6,7 +6,7 @@ from markdown_it.token import Token
 
 from mlblog.markup.maths import Formula, typeset
 from mlblog.markup.parser import parse_formulas
-from mlblog.markup.program import EXPRESSION_IN_MATHS
+from mlblog.markup.program import EXPRESSION_IN_TEXT
 from mlblog.markup.writing.page import Page
 from mlblog.markup.writing.values import value_of
 
@@ -23,7 +23,7 @@ def write_formula(page: Page, token: Token) -> str:
     tex = _RAW_TAG.sub("", token.content) if "{%" in token.content else token.content
     if "values" in token.meta:
         indexes = iter(token.meta["values"])
-        tex = EXPRESSION_IN_MATHS.sub(lambda _: _as_tex(page, next(indexes)), tex)
+        tex = EXPRESSION_IN_TEXT.sub(lambda _: _as_tex(page, next(indexes)), tex)
     return formula_html(page, Formula(tex, token.meta["display"], token.meta.get("label", "")))
 
 

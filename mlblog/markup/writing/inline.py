@@ -10,7 +10,7 @@ from mlblog.markup.cjk import is_cjk
 from mlblog.markup.writing.html import attributes_html, escape, presentation
 from mlblog.markup.writing.links import image_html, link_html, plain_text, resolve
 from mlblog.markup.writing.numbering import open_figure
-from mlblog.markup.writing.page import Page, as_block
+from mlblog.markup.writing.page import Page, as_block, without_html
 
 _DASHES = re.compile(r"(?<!-)---?(?!-)")
 
@@ -73,4 +73,4 @@ def write_image(page: Page, token: Token) -> str:
     if not (token.meta.get("is_figure") or (reference_kind(label) and token.level == 0)):
         return f"<span{attributes_html({'id': page.claim(label)})}>{html}</span>" if label else html
     figure = open_figure(page, label)
-    return as_block(figure.html(html, page.write(token.children or ())), token)
+    return as_block(figure.html(html, page.write(without_html(token.children or ()))), token)

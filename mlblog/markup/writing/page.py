@@ -88,8 +88,13 @@ class Page:
         return self.writer(self, tokens)
 
     def markdown(self, text: str, *, inline: bool = True) -> str:
-        """A caption or a cell's output. Its messages get the current line."""
-        tokens = parse_fragment(self.document, text, self.line, inline=inline) if text else ()
+        """A title or a cell's output. Its messages get the current line."""
+        return self._fragment(parse_fragment(self.document, text, self.line, inline=inline) if text else ())
+
+    def caption(self, text: str) -> str:
+        return self._fragment(without_html(parse_fragment(self.document, text, self.line, inline=True)))
+
+    def _fragment(self, tokens: Sequence[Token]) -> str:
         was_in_fragment, self.is_in_fragment = self.is_in_fragment, True
         html = self.write(tokens)
         self.is_in_fragment = was_in_fragment
@@ -138,3 +143,12 @@ class Page:
             for index in parts[1::2]
         ]
         return "".join(parts)
+
+
+def without_html(tokens: Sequence[Token]) -> Sequence[Token]:
+    """A caption takes Markdown and maths, but what looks like a tag in it, such as `<UNK>`, stays text."""
+    for token in tokens:
+        if token.type == "html_inline":
+            token.type = "text_special"
+        without_html(token.children or ())
+    return tokens

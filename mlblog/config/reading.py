@@ -60,7 +60,7 @@ def _read(fields: Fields, root: Path, hexo_version: int | None) -> Config:
         folder=str(root),
         hexo_version=hexo_version,
         title=fields.text("title", "Blog"),
-        subtitle=fields.text("subtitle"),
+        subtitle=", ".join(fields.texts("subtitle")),
         description=fields.text("description"),
         author=", ".join(fields.texts("author")),
         language=next((name for name in fields.texts("language") if name != "default"), "en"),
@@ -185,7 +185,7 @@ def _listing(fields: Fields, kind: str, folder_key: str, folder: str, per_page: 
     return Listing(
         _output_path(fields, folder_key, folder),
         int(fields.number(f"{kind}_generator.per_page", per_page)),
-        fields.text(f"{kind}_generator.order_by") or "-date",
+        as_text(fields.get(f"{kind}_generator.order_by")) or "-date",
     )
 
 
@@ -201,6 +201,15 @@ def _style(fields: Fields, url: str) -> Style:
 
 
 def _links(fields: Fields, key: str) -> dict[str, str]:
+    """A Hexo theme may have given the key a shape of its own, which must not stop the build."""
+    entries = fields.get(key) or {}
+    if not isinstance(entries, dict) or any(isinstance(url, dict | list) for url in entries.values()):
+        fields.warn(
+            key,
+            f"`{key}` is left out: it must hold `label: address` lines",
+            f"Write `About: /about/` under `{key}:`.",
+        )
+        return {}
     # Hexo themes append an icon: `/about/ || fa fa-user`.
     return {label: url.partition("||")[0].strip() for label, url in fields.text_mapping(key).items()}
 

@@ -23,7 +23,7 @@ from mlblog.sources.tree import Candidate, is_notebook
 _KEYS = frozenset(
     {"title", "date", "updated", "tags", "tag", "categories", "category", "draft", "published", "permalink"}
     | {"layout", "lang", "author", "description", "excerpt", "image", "photos", "photo", "link", "sticky"}
-    | {"comments", "sitemap", "execute", "aliases"}
+    | {"comments", "sitemap", "execute", "aliases", "alias"}
 )
 # A slip in one of these would publish a post early or at the wrong address.
 _WEIGHTY_KEYS = ("draft", "published", "permalink", "execute", "categories", "title")
@@ -52,7 +52,11 @@ def read_header(candidate: Candidate, fields: Fields, config: Config, today: dat
     date = _moment(fields, "date", date_text, config, is_vital=not candidate.is_page)
     if date is None and not candidate.is_page:
         if not date_text and not is_draft:
-            fields.error("date", "the post has no date", _DATE_FIX)
+            fields.error(
+                "date",
+                "the post has no date",
+                f"{_DATE_FIX} If the file is no post, start its name with `_`.",
+            )
         date = Moment.of(today)
     dialect = _dialect(candidate.path)
     post = _post(candidate, fields, config, named, date, is_draft)
@@ -83,7 +87,8 @@ def _post(
     is_draft: bool,
 ) -> Post:
     categories = _categories(fields, is_flat=_dialect(candidate.path) == "quarto")
-    old_paths = [permalinks.output_path(alias, fields, "/index.html") for alias in fields.texts("aliases")]
+    aliases = fields.texts("aliases") or fields.texts("alias")
+    old_paths = [permalinks.output_path(alias, fields, "/index.html") for alias in aliases]
     if candidate.is_page or date is None:
         path = permalinks.page_path(fields, candidate.name)
     else:
@@ -107,7 +112,7 @@ def _post(
         title=_title_case(title) if config.titlecase else title,
         lang=fields.text("lang") or fields.text("language") or named.get("lang") or config.language,
         date=date,
-        updated=_moment(fields, updated_key, fields.text(updated_key), config, is_vital=False),
+        updated=_moment(fields, updated_key, as_text(fields.get(updated_key)), config, is_vital=False),
         is_draft=is_draft,
         tags=fields.texts("tags") or fields.texts("tag"),
         categories=categories,

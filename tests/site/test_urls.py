@@ -74,6 +74,15 @@ def test_a_hexo_site_builds_in_place_and_unused_keys_are_named_once(site):
     assert "live2d" not in site.build()
 
 
+def test_what_hexos_themes_and_plugins_leave_behind_stops_nothing(site):
+    site.configure(
+        "social:\n- {name: a, url: b}\nindex_generator: {order_by: {top: -1, date: -1}}\nmath: katex\n"
+    )
+    site.post("a", updated="{{ date }}", alias="old/a.html", mathjax="true", highlight="true", top=3)
+    assert re.findall(r"(\S+): warning", site.build()) == ["_config.yml:5", "content/_posts/a.md:4"]
+    assert "url=/a/" in site.read("old/a.html")
+
+
 def test_config_mistakes(site):
     site.configure("per_pgae: 5\nindex_generator:\n  perpage: 3\n")
     said = site.build()

@@ -18,8 +18,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from mlblog.errors import Problem
+from mlblog.preview.live_site import LiveSite
 from mlblog.preview.panel import OWN_PATH
-from mlblog.preview.session import Session
 from mlblog.preview.watcher import Watcher
 
 _DEFAULT_PORTS = range(4000, 4100)
@@ -39,15 +39,15 @@ def run_preview(
 ) -> None:
     listener = _listen(port)
     changes = _Changes()
-    session = Session(root, say, report, changes.announce)
-    address = f"http://localhost:{listener.getsockname()[1]}{session.url_root}"
+    site = LiveSite(root, say, report, changes.announce)
+    address = f"http://localhost:{listener.getsockname()[1]}{site.url_root}"
     say(f"Previewing at {address} with drafts and scheduled posts. Ctrl-C stops.")
     if opens_browser:
         import webbrowser
 
         webbrowser.open(address)
     with suppress(KeyboardInterrupt):
-        _Server(session, changes).run([listener])
+        _Server(site, changes).run([listener])
 
 
 def _listen(port: int | None) -> socket.socket:
@@ -84,8 +84,8 @@ class _Changes:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, session: Session, changes: _Changes) -> None:
-        self._session, self._changes, self._watcher = session, changes, Watcher(session)
+    def __init__(self, site: LiveSite, changes: _Changes) -> None:
+        self._site, self._changes, self._watcher = site, changes, Watcher(site)
         routes = [
             Route(f"{OWN_PATH}events", self._events),
             Mount(OWN_PATH, StaticFiles(directory=Path(__file__).parent / "static")),
@@ -101,7 +101,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         self._changes.loop = asyncio.get_running_loop()
         self._watcher.start()
-        self._session.warm_up()
+        self._site.warm_up()
         await super().startup(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -109,11 +109,11 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
         self._changes.loop = None
         self._watcher.stop()
-        self._session.close()
+        self._site.close()
 
     async def _page(self, request: Request) -> Response:
         is_update = "mlblog-update" in request.headers
-        reply = await asyncio.to_thread(self._session.respond, f"/{request.path_params['path']}", is_update)
+        reply = await asyncio.to_thread(self._site.respond, f"/{request.path_params['path']}", is_update)
         if reply.location:
             return RedirectResponse(reply.location, reply.status, _UNCACHED)
         media_type = mimetypes.guess_type(reply.name)[0] or "application/octet-stream"
@@ -125,7 +125,7 @@ class _Server(uvicorn.Server):
         async def revisions() -> AsyncIterator[str]:
             while not self.should_exit:
                 change = self._changes.next
-                yield f"retry: 500\ndata: {self._session.revision}\n\n"
+                yield f"retry: 500\ndata: {self._site.revision}\n\n"
                 await change.wait()
 
         return StreamingResponse(revisions(), headers=_UNCACHED, media_type="text/event-stream")

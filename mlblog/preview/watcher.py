@@ -1,4 +1,4 @@
-"""Telling the session what changed on disk."""
+"""Telling the live site what changed on disk."""
 
 import os
 import threading
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from watchfiles import watch
 
-from mlblog.preview.session import Session
+from mlblog.preview.live_site import LiveSite
 from mlblog.preview.stamps import Stamps
 from mlblog.preview.state import SETTINGS_FILES
 from mlblog.site.theme import THEME_FOLDER
@@ -21,9 +21,9 @@ class Watcher(threading.Thread):
     """The system reports on the sources and the theme. Single files, which may lie anywhere, are polled:
     watching the site's whole root would take in node_modules and virtual environments."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, site: LiveSite) -> None:
         super().__init__(name="watcher", daemon=True)
-        self._session, self._root = session, session.root
+        self._site, self._root = site, site.root
         self._singles = Stamps(str(self._root / name) for name in SETTINGS_FILES)
         self._stopping = threading.Event()
 
@@ -38,7 +38,7 @@ class Watcher(threading.Thread):
                     self._watch(folders)
             else:
                 self._stopping.wait(_POLL_MILLISECONDS / 1000)
-                self._session.refresh(SETTINGS_FILES if self._singles.changed() else ())
+                self._site.refresh(SETTINGS_FILES if self._singles.changed() else ())
 
     def _watch(self, folders: dict[Path, int]) -> None:
         # What happened to these folders before the watch began is unknown.
@@ -55,23 +55,21 @@ class Watcher(threading.Thread):
         ):
             changed, missed = [*missed, *(path for _, path in events), *self._singles.changed()], []
             if changed:
-                self._session.refresh(
-                    {Path(os.path.relpath(path, self._root)).as_posix() for path in changed}
-                )
+                self._site.refresh({Path(os.path.relpath(path, self._root)).as_posix() for path in changed})
                 self._follow_includes()
-            self._session.notice_inputs()
+            self._site.notice_inputs()
             if self._folders() != folders:
                 return
 
     def _folders(self) -> dict[Path, int]:
         """With their inodes: a folder that git replaced needs a new watch."""
-        state, folders = self._session.state, {}
+        state, folders = self._site.state, {}
         for name in (state.workspace.config.source_dir, THEME_FOLDER) if state else ():
             with suppress(OSError):
                 folders[self._root / name] = (self._root / name).stat().st_ino
         return folders
 
     def _follow_includes(self) -> None:
-        sources = self._session.state.sources.shown.values() if self._session.state else ()
+        sources = self._site.state.sources.shown.values() if self._site.state else ()
         included = (path for source in sources for path in source.included)
         self._singles.follow(str(self._root / path) for path in (*SETTINGS_FILES, *included))

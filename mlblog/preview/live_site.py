@@ -4,7 +4,6 @@ import threading
 import time
 from collections import ChainMap, OrderedDict
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,12 +14,10 @@ from mlblog.errors import Problem, SiteError
 from mlblog.execute import Executor
 from mlblog.model.article import Article
 from mlblog.model.config import CONFIG_FILE
-from mlblog.pipeline import programs
-from mlblog.pipeline.articles import Entry, Job
 from mlblog.preview.panel import BLANK_PAGE, with_panel
-from mlblog.preview.runs import LiveRun, Runs
+from mlblog.preview.reading import Reader, Visit
+from mlblog.preview.runs import Runs
 from mlblog.preview.state import State, load_state
-from mlblog.site import maths_font
 from mlblog.site.link_check import broken_links, served_path
 from mlblog.site.paths import MATHS_FONT_PATH
 from mlblog.site.routes import Copied, Made, Route
@@ -36,18 +33,7 @@ class Reply(Struct, frozen=True):
     location: str = ""
 
 
-class _Request:
-    """What making one page has met."""
-
-    def __init__(self, path: str, owner: str) -> None:
-        self.is_page, self.owner = path.endswith(".html"), owner
-        self.articles: dict[str, Article] = {}
-        self.entry: Entry | None = None
-        self.live: LiveRun | None = None
-        self.problems: list[Problem] = []
-
-
-class Session:
+class LiveSite:
     def __init__(
         self,
         root: Path,
@@ -62,12 +48,10 @@ class Session:
         self._faults: tuple[Problem, ...] = ()  # that kept the state from being brought up to date
         self._unsettled: set[str] = set()
         self._reported: Sequence[Problem] = ()
-        self._request = _Request("", "")
-        self._article_files: dict[str, dict[str, Route]] = {}
+        self._visit = Visit()
+        self._reader = Reader(self._runs)
         self._last_good: OrderedDict[str, tuple[str, bytes]] = OrderedDict()  # path -> owner, page
         self._sent_files: set[str] = set()
-        self._maths_characters: set[str] = set()
-        self._font = lru_cache(maxsize=1)(maths_font.subset)
         self._epoch = self._change = time.time_ns()
         self.refresh(())
 
@@ -113,7 +97,7 @@ class Session:
         with self._lock:
             revision, state, root = self.revision, self.state, unquote(self.url_root)
             if state is None:
-                return Reply(500, body=self._dress(BLANK_PAGE, revision, _Request("", "")))
+                return Reply(500, body=self._dress(BLANK_PAGE, revision, Visit()))
             if not url_path.startswith(root) and url_path in ("/", root[:-1]):
                 return Reply(302, location=self.url_root)
             path = url_path.removeprefix(root) if url_path.startswith(root) else "/"
@@ -130,22 +114,21 @@ class Session:
                         302, location=state.workspace.config.url_for(state.sources.shown[owner].post.path)
                     )
                 if owner in state.sources.private and owner not in state.sources.shown:
-                    return Reply(500, body=self._dress(page, revision, _Request(former, owner)))
+                    return Reply(500, body=self._dress(page, revision, Visit(former, owner)))
             return self._reply(state, "404.html", routes["404.html"], revision, status=404)
 
     def _routes_near(self, state: State, path: str) -> ChainMap[str, Route]:
         """The table, with the files of the articles that `path` could belong to, which rendering reveals."""
         routes = ChainMap(state.routes.table)
         if path == MATHS_FONT_PATH:
-            added = maths_font.beyond_common("".join(self._maths_characters))
-            routes.maps.append({path: Made("the maths font", "", lambda: self._font(added))})
+            routes.maps.append({path: Made("the maths font", "", self._reader.font)})
         elif served_path(path, routes) is None:
             for post in state.sources.catalog.shown:
                 if path.startswith(post.files_path):
-                    if path not in self._article_files.get(post.source, ()):
-                        self._request = _Request(path, "")
+                    if path not in self._reader.files.get(post.source, ()):
+                        self._visit = Visit(path)
                         self._read_article(post.source)
-                    routes.maps.append(self._article_files[post.source])
+                    routes.maps.append(self._reader.files[post.source])
         return routes
 
     def _reply(self, state: State, path: str, route: Route, revision: str, status: int = 200) -> Reply:
@@ -153,59 +136,39 @@ class Session:
             self._sent_files.add(route.owner)
             exists = (self.root / route.owner).is_file()
             return Reply(status, path, file=self.root / route.owner) if exists else Reply(404)
-        request = self._request = _Request(path, route.owner)
+        visit = self._visit = Visit(path, route.owner)
         try:
             body = route.make()
         except (SiteError, OSError) as error:
-            request.problems += _problems_of(error)
+            visit.problems += _problems_of(error)
             page = self._last_good.get(path, ("", BLANK_PAGE))[1]
-            return Reply(500, body=self._dress(page, revision, request))
-        if not request.is_page:
+            return Reply(500, body=self._dress(page, revision, visit))
+        if not visit.is_page:
             return Reply(status, path, body)
         self._last_good[path] = route.owner, body
         self._last_good.move_to_end(path)
         if len(self._last_good) > _PAGES_REMEMBERED:
             self._last_good.popitem(last=False)
-        if request.entry:
-            published = ChainMap(state.routes.table, self._article_files[route.owner])
-            request.problems += broken_links(state.workspace.config, {path: request.entry.outline}, published)
-        return Reply(status, path, self._dress(body, revision, request))
+        if visit.outline:
+            published = ChainMap(state.routes.table, self._reader.files[route.owner])
+            visit.problems += broken_links(state.workspace.config, {path: visit.outline}, published)
+        return Reply(status, path, self._dress(body, revision, visit))
 
     def _read_article(self, path: str) -> Article:
-        """What templates call. It never waits for a cell."""
-        state, request = self.state, self._request
-        assert state is not None
-        if path not in request.articles:
-            source = state.sources.shown[path]
-            job, live, parsed = Job(source), None, programs.parse(state.workspace, source)
-            if parsed and parsed.can_run and request.is_page:
-                job, live = self._runs.job(source, parsed.program, is_for_list=path != request.owner)
-            elif parsed and parsed.can_run:
-                job = self._runs.stored_job(source, parsed.program)
-            entry = state.articles.stored(job) or state.articles.render([job])[0]
-            request.articles[path] = state.articles.article(job, entry)
-            request.problems += (
-                p for p in entry.outline.problems if path == request.owner or not p.is_warning
-            )
-            request.problems += live.problems if live else ()
-            if path == request.owner:
-                request.entry, request.live = entry, live
-            if request.is_page or path not in self._article_files:
-                self._article_files[path] = state.articles.routes(job, entry)
-            self._maths_characters.update(entry.outline.maths_characters)
-        return request.articles[path]
+        assert self.state is not None
+        return self._reader.read(self.state, self._visit, path)
 
-    def _dress(self, page: bytes, revision: str, request: _Request) -> bytes:
-        problems = [*self._faults, *request.problems]
+    def _dress(self, page: bytes, revision: str, visit: Visit) -> bytes:
+        problems = [*self._faults, *visit.problems]
         if state := self.state:
             problems += [*state.workspace.warnings, *state.routes.clashes]
-            problems += (p for p in state.sources.problems if p.path == request.owner or not p.is_warning)
+            problems += (p for p in state.sources.problems if p.path == visit.owner or not p.is_warning)
         problems = list(dict.fromkeys(problems))
         errors = [problem for problem in problems if not problem.is_warning]
         if errors and errors != self._reported:
             self._report(errors)
         self._reported = errors
-        return with_panel(page, self.root, revision, problems, request.live)
+        return with_panel(page, self.root, revision, problems, visit.live)
 
     def _announce(self) -> None:
         self._change = time.time_ns()

@@ -15,6 +15,7 @@ _RUN_KEYS = ("enabled", "timeout", "cache", "freeze", "depends", "requires", "py
 _ENVIRONMENT_KEYS = ("execute.requires", "execute.python", "jupyter")
 # Quarto takes these outside `execute:` too.
 TOP_LEVEL_EXECUTE_KEYS = frozenset({*_HIDING_OPTIONS, *_DISPLAY_OPTIONS, "cache", "freeze"})
+_EXECUTE_KEYS = TOP_LEVEL_EXECUTE_KEYS | {"execute", "jupyter", "knitr", "format"}
 
 
 def with_html_format(fields: Fields) -> Fields:
@@ -34,6 +35,8 @@ def with_html_format(fields: Fields) -> Fields:
 
 def read_execute(fields: Fields, base: ExecuteOptions) -> ExecuteOptions:
     """`fields` are one file's, and what they say wins over `base` wherever in the file it stands."""
+    if _EXECUTE_KEYS.isdisjoint(fields.values):
+        return base
     defaults = base.cell_defaults | _cell_defaults(fields)
     plain_fences = base.plain_fences
     if not isinstance(fields.get("execute"), dict):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from importlib import import_module
+from itertools import chain
 from typing import cast
 
 from msgspec import Struct
@@ -18,14 +19,15 @@ from mlblog.model.article import (
     Surroundings,
     Teaser,
 )
-from mlblog.pipeline.parallel import BATCH, in_batches
+from mlblog.pipeline.parallel import batched, in_parallel
 from mlblog.pipeline.progress import Progress
 from mlblog.pipeline.surroundings import Answers, Question, Recorder, SiteFacts
 from mlblog.pipeline.workspace import Workspace
 from mlblog.site.routes import Copied, Made, Route
 from mlblog.sources.source import Source, read_document
 
-_BYTES_WORTH_A_FORK = 200_000  # of sources, even if they are few
+# Sources are rendered in batches that take about as long as a fork. A short one is as slow as 2 KB more.
+_BATCH_BYTES, _BYTES_OF_ANY = 40_000, 2_000
 
 
 class Summary(Struct, frozen=True, array_like=True):
@@ -36,11 +38,11 @@ class Summary(Struct, frozen=True, array_like=True):
     outline: Outline
     teaser: Teaser
     generated: dict[str, str]  # the key of each figure or the like, by name
-    derived: dict[str, str]  # likewise, of the files that are made on demand
+    derived: dict[str, tuple[str, str]]  # likewise of the files that are made on demand, with their sources
     linked: dict[str, str]  # the site's files that it publishes, by output path
 
     @property
-    def files(self) -> tuple[dict[str, str], ...]:
+    def files(self) -> tuple[object, ...]:
         return self.generated, self.derived, self.linked
 
 
@@ -52,6 +54,10 @@ class _Files(Struct, frozen=True):
 class _Input(Struct, frozen=True):
     source: Source
     results: Results
+
+
+def _weight(inputs: _Input) -> int:
+    return len(inputs.source.data) + _BYTES_OF_ANY
 
 
 class Articles:
@@ -80,13 +86,14 @@ class Articles:
         with self._store.batch():
             summaries = {path: self._stored(each) for path, each in inputs.items()}
         stale = [path for path, summary in summaries.items() if summary is None]
-        due = [inputs[path] for path in stale]
-        is_much = sum(len(each.source.data) for each in due) > _BYTES_WORTH_A_FORK
-        size = min(len(due) // 8 + 1, BATCH) if is_much else BATCH
-        for index, summary in enumerate(in_batches(self._render_all, due, self._store, size)):
+        batches = batched((inputs[path] for path in stale), _BATCH_BYTES, _weight)
+
+        def tell(index: int) -> None:
             if progress:
-                progress.step("Rendering posts", index, len(stale))
-            summaries[stale[index]] = summary
+                progress.step("Rendering posts", len(stale) * index // len(batches), len(stale))
+
+        rendered = in_parallel(self._render_all, batches, self._store, tell)
+        summaries |= zip(stale, chain.from_iterable(rendered), strict=True)
         self._inputs |= inputs
         self._current.update(inputs)
         for path, summary in cast(dict[str, Summary], summaries).items():
@@ -112,8 +119,9 @@ class Articles:
         routes: dict[str, Route] = {output: Copied(file) for output, file in summary.linked.items()}
         for name, key in summary.generated.items():
             routes[folder + name] = Made(path, key, partial(self._generated, path, name))
-        for name, key in summary.derived.items():
-            routes[folder + name] = Made(path, key, partial(self._derived, path, name, key), is_slow=True)
+        for name, (key, source) in summary.derived.items():
+            make = partial(self._derived, path, name, key)
+            routes[folder + name] = Made(path, key, make, job=source or folder + name, is_checked=False)
         return routes
 
     def _stored(self, inputs: _Input) -> Summary | None:
@@ -159,7 +167,7 @@ class Articles:
             rendered, key = Rendered(Article(""), Outline(problems=error.problems)), ""
         generated = {name: digest(data) for name, data in rendered.files.items()}
         derived = {
-            name: digest(name, self._version_of(each.function)) for name, each in rendered.derived.items()
+            name: (digest(name, self._version_of(each.function)), each.path) for name, each in rendered.derived.items()
         }
         questions, linked = tuple(recorder.answers), recorder.source.published
         teaser = Teaser.of(rendered.article)

@@ -12,8 +12,8 @@ from mlblog.model.article import Results
 from mlblog.model.post import Catalog
 from mlblog.pipeline import programs
 from mlblog.pipeline.assembly import Assembly
-from mlblog.pipeline.output_writer import OutputWriter
-from mlblog.pipeline.parallel import in_batches, meanwhile
+from mlblog.pipeline.output_writer import PAGES_IN_A_BATCH, OutputWriter
+from mlblog.pipeline.parallel import batched, in_parallel, meanwhile
 from mlblog.pipeline.progress import Progress
 from mlblog.pipeline.results import results_of
 from mlblog.pipeline.workspace import Workspace
@@ -49,12 +49,12 @@ class Plan(Struct, frozen=True):
 def plan(workspace: Workspace, options: Options, progress: Progress) -> Plan:
     """Steps 1 to 5. Every fault that they meet is raised at the end, together."""
     config, store = workspace.config, workspace.store
-    theme, found = workspace.theme(), scan(config)
+    theme = workspace.theme()
     audience = Audience(options.now or datetime.now(UTC), options.drafts, options.future or config.future)
-    sources = load_sources(config, store, workspace.version, found, audience)
-
-    refresh = _named(config.file, sources, options.refresh)
     with _compiling(workspace, theme):
+        found = scan(config)
+        sources = load_sources(config, store, workspace.version, found, audience)
+        refresh = _named(config.file, sources, options.refresh)
         runs, ran = programs.execute(
             workspace, sources, refresh, progress, may_run=options.may_run, may_freeze=options.may_freeze
         )
@@ -109,8 +109,9 @@ def build(workspace: Workspace, options: Options, progress: Progress) -> tuple[P
 def check(workspace: Workspace, options: Options, progress: Progress) -> Plan:
     """Make every page as a build would, and write none."""
     planned = plan(workspace, replace(options, may_freeze=False), progress)
-    pages = [route for route in planned.routes.values() if isinstance(route, Made) and not route.is_slow]
-    if faults := list(in_batches(_faults_in, pages, workspace.store)):
+    pages = [route for route in planned.routes.values() if isinstance(route, Made) and route.is_checked]
+    found = in_parallel(_faults_in, batched(pages, PAGES_IN_A_BATCH), workspace.store)
+    if faults := [fault for batch in found for fault in batch]:
         raise SiteError(*planned.warnings, *dict.fromkeys(faults))
     return planned
 

@@ -4,7 +4,9 @@ import filecmp
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,11 +14,13 @@ from msgspec import Struct
 from mlblog.cache import digest, stage_folder
 from mlblog.errors import Problem, SiteError
 from mlblog.pipeline.assembly import Assembly
-from mlblog.pipeline.parallel import BATCH, in_batches
+from mlblog.pipeline.parallel import batched, in_parallel
 from mlblog.pipeline.progress import Progress
 from mlblog.site.output import OutputFolder
 from mlblog.site.routes import Copied, Made, Route, fold, published_bytes
 from mlblog.sources.loading import no_longer_plain
+
+PAGES_IN_A_BATCH = 25
 
 # A file may change again within its clock's tick, so the times of a newer one prove nothing.
 _SETTLED_NANOSECONDS = 2 * 10**9
@@ -108,16 +112,21 @@ class OutputWriter:
         )
 
     def _stage_all(self, stage: Path, paths: list[str], progress: Progress) -> dict[str, _Staged]:
-        staged, store = {}, self._workspace.store
-        slow = {path for path in paths if isinstance(route := self._routes[path], Made) and route.is_slow}
-        for name, is_slow, size in (("Writing pages", False, BATCH), ("Making pictures", True, 1)):
-            numbered = [
-                (f"{stage}/{number}", path) for number, path in enumerate(paths) if (path in slow) == is_slow
-            ]
-            for index, made in enumerate(in_batches(self._stage_files, numbered, store, size)):
-                progress.step(name, index, len(numbered))
-                staged[numbered[index][1]] = made
-        return staged
+        jobs: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+        for number, path in enumerate(paths):
+            route = self._routes[path]
+            jobs[route.job if isinstance(route, Made) else ""].append((f"{stage}/{number}", path))
+        pages = batched(jobs.pop("", ()), PAGES_IN_A_BATCH)
+        batches = [*jobs.values(), *pages]
+
+        def tell(index: int) -> None:
+            if index < len(jobs):
+                progress.step("Making pictures", index, len(jobs))
+            else:
+                progress.step("Writing pages", (index - len(jobs)) * PAGES_IN_A_BATCH, sum(map(len, pages)))
+
+        made = in_parallel(self._stage_files, batches, self._workspace.store, tell)
+        return dict(zip((path for batch in batches for _, path in batch), chain(*made), strict=True))
 
     def _stage_files(self, paths: Sequence[tuple[str, str]]) -> list[_Staged]:
         return [self._stage_file(file, path) for file, path in paths]

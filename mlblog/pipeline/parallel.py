@@ -1,69 +1,75 @@
-"""Spreading independent work over forked processes, which inherit all that it needs."""
+"""Spreading independent work over this process and forks of it, which inherit all that it needs.
+
+A pool would leave this process idle, with the modules that it has loaded, and take longer to start than a
+small site takes to build.
+"""
 
 import gc
 import os
+import pickle
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import TypeVar
 
 from mlblog.cache import Store
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-BATCH = 25
 _MOST_PROCESSES = 8
 
 
-def in_batches(
-    work: Callable[[Sequence[T]], list[R]], items: Sequence[T], store: Store, size: int = BATCH
-) -> Iterator[R]:
-    """The results of `work` over `items`, in order."""
-    batches = [items[start : start + size] for start in range(0, len(items), size)]
-    if len(batches) < 3 or (cores := _usable_cores()) == 1:
-        for batch in batches:
-            yield from work(batch)
-        return
-    import multiprocessing
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+def batched(items: Iterable[T], most: int, weigh: Callable[[T], int] = lambda _: 1) -> list[list[T]]:
+    """Runs of items, each closed once it weighs `most`."""
+    batches: list[list[T]] = []
+    weight = most
+    for item in items:
+        if weight >= most:
+            batches.append([])
+            weight = 0
+        batches[-1].append(item)
+        weight += weigh(item)
+    return batches
 
-    # Done here, the first item loads the modules and templates that every process would load again.
-    yield from work(items[:1])
-    batches[0] = batches[0][1:]
-    store.close()
-    gc.freeze()
-    pool = ProcessPoolExecutor(
-        min(cores, _MOST_PROCESSES), multiprocessing.get_context("fork"), _adopt, (work, batches, os.getpid())
-    )
-    try:
-        for results in pool.map(_work_on, range(len(batches))):
-            yield from results
-    except BrokenExecutor:
-        raise OSError("a process of the build was killed, perhaps for lack of memory") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+def in_parallel(
+    work: Callable[[T], R], jobs: Sequence[T], store: Store, on_start: Callable[[int], None] = lambda _: None
+) -> list[R]:
+    """The result of each job, in order. `on_start` gets the index of each that this process takes."""
+    done: dict[int, R] = {}
+
+    def work_on(indexes: Iterable[int]) -> None:
+        for index in indexes:
+            on_start(index)
+            done[index] = work(jobs[index])
+
+    if (helpers := min(_usable_cores(), _MOST_PROCESSES, len(jobs)) - 1) > 0:
+        with _shared_count(len(jobs)) as indexes, ExitStack() as stack:
+            answers = [
+                stack.enter_context(_forked(lambda: {i: work(jobs[i]) for i in indexes}, store))
+                for _ in range(helpers)
+            ]
+            work_on(indexes)
+            for answer in answers:
+                done |= answer() or {}
+    # The jobs of a helper that failed are done again here, where their error can be reported.
+    work_on(index for index in range(len(jobs)) if index not in done)
+    return [done[index] for index in range(len(jobs))]
 
 
 @contextmanager
-def meanwhile(work: Callable[[], object], store: Store) -> Iterator[None]:
+def meanwhile(work: Callable[[], None], store: Store) -> Iterator[None]:
     """Does `work`, which only fills the store, in another process, or not at all on one core."""
     if _usable_cores() == 1:
         yield
         return
-    store.close()
-    if not (child := os.fork()):
-        try:
-            work()
-        finally:
-            os._exit(0)
-    try:
+    with _forked(work, store) as answer:
         yield
-    finally:
-        os.waitpid(child, 0)
+        answer()
 
 
 def _usable_cores() -> int:
@@ -72,17 +78,44 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-_inherited = threading.local()
+@contextmanager
+def _shared_count(end: int) -> Iterator[Iterator[int]]:
+    """The numbers below `end`, each given to one process. Forks share a file's position, so any file serves."""
+    with open(__file__, "rb", buffering=0) as file:
+        yield iter(lambda: min(file.seek(1, os.SEEK_CUR) - 1, end), end)
 
 
-def _adopt(work: Callable[[Any], list[Any]], batches: list[Any], parent: int) -> None:
-    _inherited.work, _inherited.batches = work, batches
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+@contextmanager
+def _forked(work: Callable[[], R], store: Store) -> Iterator[Callable[[], R | None]]:
+    """Gives a function that waits for the result; None if the process failed. It ends with the block."""
+    store.close()
+    gc.freeze()
+    sys.stdout.flush()
+    parent, (reader, writer) = os.getpid(), os.pipe()
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+            result = pickle.dumps(work())
+            sys.stdout.flush()  # what an extension printed
+            with open(writer, "wb") as outgoing:
+                outgoing.write(result)
+        finally:
+            os._exit(0)
+    os.close(writer)
 
+    def answer() -> R | None:
+        with suppress(EOFError, pickle.UnpicklingError):
+            result: R = pickle.load(pipe)
+            return result
+        return None
 
-def _work_on(index: int) -> Any:
-    return _inherited.work(_inherited.batches[index])
+    try:
+        with open(reader, "rb") as pipe:
+            yield answer
+    finally:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
 
 
 def _exit_with(parent: int) -> None:

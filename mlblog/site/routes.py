@@ -15,7 +15,8 @@ class Made(Struct, frozen=True):
     owner: str  # a source's path, or words for what mlblog generates
     key: str
     make: Callable[[], bytes]
-    is_slow: bool = False  # worth a process of its own
+    job: str = ""  # names slow work. The routes that share it are made by one process, before the pages
+    is_checked: bool = True  # by `mlblog check`
 
 
 class Copied(Struct, frozen=True):

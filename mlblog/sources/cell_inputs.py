@@ -15,7 +15,13 @@ from mlblog.model.config import SHARED_CODE, Config
 from mlblog.model.post import Post, Tree
 from mlblog.textfile import read_text
 
-_CELL = re.compile(r"(?im)(?:```|~~~)[ \t]*\{\s*(?!mermaid|dot\b)[a-z]|`\{python\}\s|\{\{< *include ")
+# Each starts with one character, which `re` scans for many times quicker than for one of several.
+_CELL_OPENING = r"[ \t]*\{\s*(?i:(?!mermaid|dot\b)[a-z])"
+_CELLS = (
+    re.compile(rf"`(?:``{_CELL_OPENING}|\{{(?i:python)\}}\s)"),
+    re.compile(f"~~~{_CELL_OPENING}"),
+    re.compile(r"\{\{< *(?i:include) "),
+)
 _PLAIN_FENCE = re.compile(r"(?im)(?:```|~~~)[ \t]*py")
 _OBSERVABLE = re.compile(r"(?m)^```+[ \t]*\{ojs\b")
 _NAME = re.compile(r"""(?<=["'])[\w./\\*?{}() +@-]{1,200}(?=["'])|(?<![\w./])\.\./[\w./*?{}-]{1,200}""")
@@ -27,7 +33,7 @@ _FOR_BROWSERS = re.compile(
 
 
 def has_cells(text: str, runs_plain_fences: bool) -> bool:
-    return bool(("{" in text and _CELL.search(text)) or (runs_plain_fences and _PLAIN_FENCE.search(text)))
+    return any(cell.search(text) for cell in _CELLS) or bool(runs_plain_fences and _PLAIN_FENCE.search(text))
 
 
 def notes_on_cells(text: str, path: str) -> tuple[Problem, ...]:

@@ -38,7 +38,8 @@ _FASTPAGES_KEY = re.compile(
 _ONLY_KEYS = re.compile(r"\s*+-{3,} *\n+(?=[a-z])(?:(?:[a-z][\w-]*:.*|[ \t].*|- .*|)\n)++-{3,}")
 _CODE_OR_NOTE = re.compile(r"(`++).*?\1|\[\^([^\]\s]{1,100})\]", re.DOTALL)
 _NOTE_DEFINITION = re.compile(r"(?m)^ {0,3}\[\^([^\]\s]+)\]:")
-_SOURCE_KEY = re.compile(r'^ {1,6}"source": (\[$)?', re.MULTILINE)
+_SOURCE_KEY = re.compile(r'"source": (\[$)?', re.MULTILINE)
+_CELL_INDENT = re.compile(r"\n {1,6}\Z")
 _WARNING_FOLDER = re.compile(r"^(?:/|[A-Za-z]:\\)[^\n:]*[/\\](?=[^/\\\n]+:\d+: \w*Warning)", re.MULTILINE)
 
 Lines = str | list[str]
@@ -248,8 +249,9 @@ def _source_lines(text: str, count: int) -> list[int]:
     """Where each cell's source starts in the file. Jupyter gives each of its lines a line of JSON."""
     lines, line, position = [], 1, 0
     for key in _SOURCE_KEY.finditer(text):
-        line, position = line + text.count("\n", position, key.start()), key.start()
-        lines.append(line + bool(key[1]))
+        if _CELL_INDENT.search(text, max(key.start() - 7, 0), key.start()):
+            line, position = line + text.count("\n", position, key.start()), key.start()
+            lines.append(line + bool(key[1]))
     return lines if len(lines) == count else [1] * count
 
 

@@ -32,6 +32,7 @@ _MISTYPED = ("draft", "published", "private", "password", "hidden", "unlisted")
 _WISH_LINE = re.compile(
     rf"""(?im)^[ \t-]*["']?({"|".join(_KEYS)})["']?[ \t]*[:：=][ \t]*["']?([^\s"',]+)["']?,?[ \t]*(?:#.*)?$"""
 )
+_WISH_START = re.compile(rf"\n(?i:{'|'.join(_KEYS)})")  # many times quicker to search for
 _YAML_LINE = re.compile(r"[\w-]+[ \t]*[:：].*|[ \t].*|- .*|<!--|-->|")
 _RULE = re.compile(r"(?:-{3,}|\.{3})[ \t]*")
 _CODE_START = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,})|.*(?:\{%-? *(?:code|raw)|<pre\b)")
@@ -96,7 +97,7 @@ def misplaced_in_head(head: str, first_line: int, fields: Fields) -> Iterator[Pr
 
 def misplaced_in_body(body: str, first_line: int, path: str) -> Iterator[Problem]:
     """Wishes at the very start of the text, or in a second block of front matter."""
-    if not _WISH_LINE.search(body):
+    if not _WISH_START.search(f"\n{body}"):
         return
     pending: list[tuple[int, str]] = []
     in_block, is_start, closer = True, True, ""

@@ -7,11 +7,8 @@ from html import unescape
 
 from mlblog.markup.plain_text import one_line
 
-# An element with no others in it. Once read, it is left as its text between these two marks.
-_INNERMOST = re.compile(r"<(\w+)([^>]*)>([^<]*)</\1>")
-_START, _END = "\x03", "\x04"
-_EMPTY = re.compile(r"<(?:mspace width=\"[^\"]*\"/>()|[^>]*/>|wbr>)")
-_TAG = re.compile(r"<[^>]*>")
+# An element with only text in it, or else any one tag.
+_PIECE = re.compile(r"<(\w+)([^>]*)>([^<]*)</\1>|<(/?\w+)([^>]*)>")
 _SPACED = frozenset(("&lt;", "&gt;", *"=≠≤≥≈≡∼∝∈⊂⊆→←⇒⟹⇔↦+−×∣"))
 _SIMPLE = re.compile(r"[^ +−/,]*|\([^()]*\)")
 _RAISED = dict(zip("0123456789+−=()inT⊤′″∗*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᵀ′″**", strict=True))
@@ -25,19 +22,27 @@ _STYLED = re.compile("[\U0001d400-\U0001d7ff]|[\ufe00\ufe01\u2063]")
 
 @lru_cache(maxsize=4096)
 def plain_text(html: str) -> str:
-    text, count = _EMPTY.sub(lambda tag: "" if tag[1] is None else f"{_START} {_END}", html), 1
-    while count:
-        text, count = _INNERMOST.subn(_read, text)
-    text = _STYLED.sub(_unstyled, _joined(_TAG.sub("", text)).replace("\u2061(", "(").replace("\u2061", " "))
-    return one_line(unescape(text))
+    parts: list[str] = []  # the texts of the innermost open element's children
+    outer: list[tuple[str, str, list[str]]] = []
+    for leaf, leaf_attributes, text, name, attributes in _PIECE.findall(html):
+        if leaf:
+            is_spaced = leaf == "mo" and text in _SPACED and 'lspace="0"' not in leaf_attributes
+            parts.append(f" {text} " if is_spaced or (leaf == "mspace" and _is_gap(leaf_attributes)) else text)
+        elif name[0] == "/":
+            name, attributes, siblings = outer.pop()
+            siblings.append(_compose(name, attributes, parts))
+            parts = siblings
+        elif not attributes.endswith("/"):
+            outer.append((name, attributes, parts))
+            parts = []
+        elif name == "mspace" and _is_gap(attributes):
+            parts.append(" ")
+    text = "".join(parts).replace("\u2061(", "(").replace("\u2061", " ")
+    return one_line(unescape(_STYLED.sub(_unstyled, text)))
 
 
-def _read(element: re.Match[str]) -> str:
-    name, attributes, content = element.groups()
-    if not content.startswith(_START):
-        is_spaced = name == "mo" and content in _SPACED and 'lspace="0"' not in attributes
-        return f"{_START} {content} {_END}" if is_spaced else f"{_START}{content}{_END}"
-    return f"{_START}{_compose(name, attributes, content[1:-1].split(_END + _START))}{_END}"
+def _is_gap(attributes: str) -> bool:
+    return attributes.startswith(" width=")
 
 
 def _compose(name: str, attributes: str, parts: list[str]) -> str:
@@ -60,7 +65,7 @@ def _compose(name: str, attributes: str, parts: list[str]) -> str:
             return (" " if name == "mtr" else "; ").join(parts)
         case "mphantom", _:
             return ""
-    return _joined("".join(parts))
+    return "".join(parts)
 
 
 def _script(text: str, small: dict[str, str], sign: str) -> str:
@@ -73,10 +78,6 @@ def _script(text: str, small: dict[str, str], sign: str) -> str:
 def _unit(text: str) -> str:
     text = text.strip()
     return text if _SIMPLE.fullmatch(text) else f"({text})"
-
-
-def _joined(text: str) -> str:
-    return text.replace(_START, "").replace(_END, "")
 
 
 def _unstyled(letter: re.Match[str]) -> str:

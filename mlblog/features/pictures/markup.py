@@ -3,14 +3,16 @@
 import posixpath
 
 from msgspec.structs import replace
+from turbohtml import parse_fragment
 from turbohtml.rewrite import Element, rewrite
 
 from mlblog.extensions import App, Context
 from mlblog.features.pictures.resizing import is_still_photo, resized
-from mlblog.model.article import Picture
+from mlblog.model.article import Picture, SiteFile
 
-# The text column on screens of one to three pixels to the point, and a wide block.
-_WIDTHS = (480, 720, 1080, 1440, 2160)
+# A thumbnail, and the text column on a phone and on screens of one and two pixels to the point.
+_WIDTHS = (480, 720, 1080, 1440)
+_IN_WIDE_BLOCK, _WIDE_BLOCK_WIDTH = ":is(.column-page, .column-screen) img", 2160
 _NARROWEST_PHOTO = 1000
 # A phone's densest screens are given no more than 1,080 pixels, which nobody can tell from more.
 _SIZES = "(max-width: 30rem) 360px, (max-width: 47rem) 100vw, 720px"
@@ -21,12 +23,12 @@ def setup(app: App) -> None:
 
 
 def _add_sizes(context: Context) -> None:
-    wide = (
-        url for url, target in context.resolved.items() if target.path and target.width > _NARROWEST_PHOTO
-    )
-    srcsets = {url: srcset for url in wide if (srcset := _srcset(context, url))}
-    if not srcsets:
+    large = (url for url, target in context.resolved.items() if target.width > _NARROWEST_PHOTO)
+    photos = {url: file for url in large if (file := _photo_at(context, url))}
+    if not photos:
         return
+    wide = {image.attr("src") for image in parse_fragment(context.html).select(_IN_WIDE_BLOCK)}
+    srcsets = {url: _srcset(context, url, file, url in wide) for url, file in photos.items()}
 
     def add_to_image(image: Element) -> None:
         if srcset := srcsets.get(image.get("src") or ""):
@@ -42,19 +44,24 @@ def _add_sizes(context: Context) -> None:
     def with_srcset(picture: Picture) -> Picture:
         return replace(picture, srcset=srcsets.get(picture.url, ""))
 
-    handlers = [("img:not([srcset])", add_to_image), (":is(.column-page, .column-screen) img", widen)]
+    handlers = [("img:not([srcset])", add_to_image), (_IN_WIDE_BLOCK, widen)]
     context.html = rewrite(context.html, elements=handlers)
     context.thumbnail = context.thumbnail and with_srcset(context.thumbnail)
     context.photos = list(map(with_srcset, context.photos))
 
 
-def _srcset(context: Context, url: str) -> str:
-    target = context.resolved[url]
-    file = context.file(f"/{target.path}") if url in context.pictures else None
-    if not file or not context.remember(
+def _photo_at(context: Context, url: str) -> SiteFile | None:
+    path = context.resolved[url].path
+    file = context.file(f"/{path}") if path and url in context.pictures else None
+    is_photo = file and context.remember(
         f"photo {file.digest}", lambda: "yes" * is_still_photo(context.read(file))
-    ):
-        return ""
+    )
+    return file if is_photo else None
+
+
+def _srcset(context: Context, url: str, file: SiteFile, is_in_wide_block: bool) -> str:
     name = posixpath.basename(file.path).rpartition(".")[0][:40]
-    widths = sorted({min(width, target.width) for width in _WIDTHS})
-    return ", ".join(f"{context.derive(f'{name}-{w}', 'webp', resized, file, w)} {w}w" for w in widths)
+    wanted = (*_WIDTHS, _WIDE_BLOCK_WIDTH) if is_in_wide_block else _WIDTHS
+    widths = sorted({min(width, context.resolved[url].width) for width in wanted})
+    urls = (context.derive(f"{name}-{width}", "webp", resized, file, width, widths[-1]) for width in widths)
+    return ", ".join(f"{url} {width}w" for url, width in zip(urls, widths, strict=True))

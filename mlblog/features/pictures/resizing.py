@@ -1,6 +1,13 @@
 """Telling a photo from a screenshot, and making a smaller copy of one."""
 
+from __future__ import annotations
+
+from functools import lru_cache
 from io import BytesIO
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Pixels
 
 _SMALLEST_BYTES = 200_000
 # Flat colours compress without loss to far less than this, and a camera's noise to far more.
@@ -37,8 +44,21 @@ def is_still_photo(data: bytes) -> bool:
         return False  # a damaged one is left to the browser
 
 
-def resized(data: bytes, width: int) -> bytes:
-    """As WebP, upright, with its colour profile and no other metadata."""
+def resized(data: bytes, width: int, widest: int) -> bytes:
+    """As WebP, upright, with its colour profile and no other metadata. It is made from the `widest` copy."""
+    largest, profile = _decoded(data, widest)
+    image = _scaled(largest, width)
+    effort = 2 if width <= _PHONE_WIDTH else 1  # the lower takes a third less time, for 4% more bytes
+    for quality in _QUALITIES:
+        file = BytesIO()
+        image.save(file, "WEBP", quality=quality, method=effort, icc_profile=profile)
+        if width > _PHONE_WIDTH or file.tell() <= _PHONE_BYTES:
+            break
+    return file.getvalue()
+
+
+@lru_cache(maxsize=1)  # a photo's sizes are made one after another
+def _decoded(data: bytes, width: int) -> tuple[Pixels, bytes]:
     from PIL import ExifTags, Image, ImageOps
 
     with Image.open(BytesIO(data)) as original:
@@ -47,12 +67,10 @@ def resized(data: bytes, width: int) -> bytes:
         original.draft(None, (1, width) if is_on_its_side else (width, 1))
         profile = original.info.get("icc_profile", b"") if original.mode != "L" else b""
         ImageOps.exif_transpose(original, in_place=True)
-        height = max(round(original.height * width / original.width), 1)
-        image = original.resize((width, height), Image.Resampling.BICUBIC)
-    effort = 2 if width <= _PHONE_WIDTH else 1  # the lower takes a third less time, for 4% more bytes
-    for quality in _QUALITIES:
-        file = BytesIO()
-        image.save(file, "WEBP", quality=quality, method=effort, icc_profile=profile)
-        if width > _PHONE_WIDTH or file.tell() <= _PHONE_BYTES:
-            break
-    return file.getvalue()
+        return _scaled(original, width), profile
+
+
+def _scaled(image: Pixels, width: int) -> Pixels:
+    from PIL.Image import Resampling
+
+    return image.resize((width, max(round(image.height * width / image.width), 1)), Resampling.BICUBIC)

@@ -30,6 +30,7 @@ _UNREAD_CLASS = re.compile(
     r"|(?:\]|::: ?)\{ ?(content[-_]hidden|content[-_]visible|hidden)[ }]"
 )
 _CONDITION = re.compile(r"(when|unless)[-_](.*)")
+_HOLD_TEXT = ("text", "html_block", "html_inline")
 _QUOTES = "“”‘’"
 _UNSEEN = "[hidden], .hidden, [style*='display:none' i], [style*='display: none' i]"
 
@@ -53,10 +54,20 @@ def _keep_unseen_to_the_page(context: Context) -> None:
 
 
 def _hide(state: StateCore) -> None:
-    text = state.src.lower()
-    if any(sign in text for sign in _SIGNS):
+    if _has_sign(state.src):
         state.tokens[:] = _visible(state.tokens, state.env["document"].front_matter)
         state.tokens += list(_failed_attempts(state.tokens, 0))
+
+
+def _has_sign(text: str) -> bool:
+    text = text.lower()
+    return any(sign in text for sign in _SIGNS)
+
+
+def _may_hide_within(token: Token) -> bool:
+    """Prose often says "hidden", so most paragraphs are passed over for lack of the punctuation of a mark."""
+    text = token.content
+    return not text or (("{" in text or "<" in text or "｛" in text or ":::" in text) and _has_sign(text))
 
 
 def _visible(tokens: list[Token], keys: Mapping[str, Any]) -> list[Token]:
@@ -71,7 +82,7 @@ def _visible(tokens: list[Token], keys: Mapping[str, Any]) -> list[Token]:
         elif token.type == "heading_open" and is_hidden(given_attributes(token), keys):
             index = _end_of_section(tokens, index) - 1
             token = hidden_token(tokens[start : index + 1])
-        elif token.children and "{" in token.content:
+        elif token.children and _may_hide_within(token):
             token.children = _visible(token.children, keys)
         shown.append(token)
         index += 1
@@ -94,26 +105,28 @@ def _is_hidden(token: Token, keys: Mapping[str, Any]) -> bool:
 
 def _failed_attempts(tokens: list[Token], line: int) -> Iterator[Token]:
     """An error for each mark of hiding that was not understood, as its text would be published."""
-    fix = (
-        "Write `::: {.content-hidden}` on a line of its own, or `[text]{.content-hidden}` within a paragraph."
-    )
     for token in tokens:
         line = token.map[0] if token.map else line
-        for name in _unread_classes(token):
-            yield message_token(line, f"`.{name}` hides nothing here", fix, is_error=True)
-        for condition in _unread_conditions(token.meta.get("attributes", {})):
-            how = (
-                'Write `when-` or `unless-`, then `format`, `meta` or `profile`, as in `when-format="html"`.'
-            )
-            yield message_token(line, f"the condition `{condition}` is not understood", how, is_error=True)
-        yield from _failed_attempts(token.children or [], line)
+        if token.meta or token.type in _HOLD_TEXT:
+            yield from _faults_of(token, line)
+        if token.children and _may_hide_within(token):
+            yield from _failed_attempts(token.children, line)
+
+
+def _faults_of(token: Token, line: int) -> Iterator[Token]:
+    for name in _unread_classes(token):
+        fix = "Write `::: {.content-hidden}` on its own line, or `[text]{.content-hidden}` in a paragraph."
+        yield message_token(line, f"`.{name}` hides nothing here", fix, is_error=True)
+    for condition in _unread_conditions(token.meta.get("attributes", {})):
+        fix = 'Write `when-` or `unless-`, then `format`, `meta` or `profile`, as in `when-format="html"`.'
+        yield message_token(line, f"the condition `{condition}` is not understood", fix, is_error=True)
 
 
 def _unread_classes(token: Token) -> Iterator[str]:
     for name in token.meta.get("attributes", {}).get("class", "").split():
         if name.lower() not in _CLASSES and closest(name.lower(), _CLASSES, 0.88):
             yield name
-    if token.type not in ("text", "html_block", "html_inline"):
+    if token.type not in _HOLD_TEXT:
         return
     texts = [token.content] if token.type == "text" else []
     is_prose = True

@@ -1,7 +1,6 @@
 """The store under `.mlblog/`: one value per step and source, valid for one hash of that step's inputs."""
 
 import os
-import re
 import sqlite3
 import stat
 import threading
@@ -14,12 +13,14 @@ from zlib import crc32
 
 import msgspec
 
+from mlblog.patterns import regex
+
 CACHE_FOLDER = ".mlblog"
 IGNORE_ALL = b"*\n"
 
 _DATABASE = "cache.db"
 # All that mlblog makes in the cache folder, but for the lock and `.gitignore`. Nothing else is ever removed.
-_OWN = re.compile(
+_OWN = regex(
     r"(?s)cache\.db(?:-wal|-shm|-journal)?|extension-inputs|stage(?:/\d+){0,2}|deploy(?:/[0-9a-f]{12}(?:/.*)?)?"
 )
 

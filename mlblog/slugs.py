@@ -3,9 +3,11 @@
 import re
 import unicodedata
 
-_SEPARATORS = re.compile(r"[\s\ufeff!-/:-@\[-`{-~]+")
-_CONTROLS = re.compile(r"[\x00-\x1f]")
-_FOLDABLE = re.compile(r"[\u00c0-\u024f\u1e00-\u1eff\uff21-\uff3a\uff41-\uff5a]")
+from mlblog.patterns import regex
+
+_SEPARATORS = regex(r"[\s\ufeff!-/:-@\[-`{-~]+")
+_CONTROLS = regex(r"[\x00-\x1f]")
+_FOLDABLE = regex(r"[\u00c0-\u024f\u1e00-\u1eff\uff21-\uff3a\uff41-\uff5a]")
 # Letters that Unicode does not decompose.
 _UNDECOMPOSED = dict(
     zip("ßÆæØøĐđÐŁłŒœĦħıŦŧ", "s AE ae O o D d D L l OE oe H h i T t".split(), strict=True)  # noqa: SIM905

@@ -1,10 +1,11 @@
 """Telling the site's own addresses from others."""
 
-import re
 from collections.abc import Callable
 
-_SCHEME_OR_HOST = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|//")
-_SRCSET_URL = re.compile(r"(^\s*+|,\s++|(?<=\d[wx]),)(\S*?[^\s,])(?=,?\s|,?\Z)")
+from mlblog.patterns import regex
+
+_SCHEME_OR_HOST = regex(r"[A-Za-z][A-Za-z0-9+.-]+:|//")
+_SRCSET_URL = regex(r"(^\s*+|,\s++|(?<=\d[wx]),)(\S*?[^\s,])(?=,?\s|,?\Z)")
 
 
 def is_local(url: str) -> bool:

@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Container
 
+from mlblog.patterns import regex
+
 _PLAIN_SPACES = str.maketrans({"\t": "  ", "\u3000": "  ", "\xa0": " "})
-_SYNTAX_SPACE = re.compile(r"(?m)^[^\S\n]*(?:(?:-|[\w-]+:)[^\S\n]+)?")
-_KEY_LINE = re.compile(r"([A-Za-z][\w-]*)[ \t]*[:：]\s*(.*)")
-_QUOTED_OR_BLOCK = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][-+\d]*)\s*(?:#.*)?""", re.DOTALL)
-_PLAIN = re.compile(r"[^\W\d](?:[\w .+/-]*[\w.+])?|\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?")
+_SYNTAX_SPACE = regex(r"(?m)^[^\S\n]*(?:(?:-|[\w-]+:)[^\S\n]+)?")
+_KEY_LINE = regex(r"([A-Za-z][\w-]*)[ \t]*[:：]\s*(.*)")
+_QUOTED_OR_BLOCK = regex(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[|>][-+\d]*)\s*(?:#.*)?""", re.DOTALL)
+_PLAIN = regex(r"[^\W\d](?:[\w .+/-]*[\w.+])?|\d{4}-\d\d-\d\d(?: \d\d:\d\d(?::\d\d)?)?")
 # In text, `#1` and `#python` are text too; `# note` and `#注释` are comments.
-_COMMENT = re.compile(r"(?:^|\s)#(?![!-~]).*")
+_COMMENT = regex(r"(?:^|\s)#(?![!-~]).*")
 
 
 def mend(text: str, text_keys: Container[str], text_or_list_keys: Container[str] = ()) -> str:

@@ -1,18 +1,18 @@
 """YAML with scalars kept as typed: `3.10`, `no` and `1:30` stay text, and each field reads its own."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
 from mlblog.errors import Problem, SiteError
+from mlblog.patterns import regex
 
 MAX_DEPTH = 50
 MAX_VALUES = 100_000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_NO_CHARACTER = re.compile(r"[\0\ud800-\udfff]")
+_NO_CHARACTER = regex(r"[\0\ud800-\udfff]")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 

@@ -22,6 +22,7 @@ from mlblog.fields import Fields, as_list, as_text
 from mlblog.model.cells import ExecuteOptions
 from mlblog.model.config import CONFIG_FILE, NO_URL, Config, Layout, Listing, Privacy
 from mlblog.model.document import Style
+from mlblog.patterns import regex
 from mlblog.textfile import read_text
 from mlblog.urls import is_local
 from mlblog.yamlmend import mend
@@ -30,7 +31,7 @@ SETTINGS_FILES = (CONFIG_FILE, *quarto.FILE_NAMES, "package.json")
 
 _NEWEST_HEXO = 8
 _PICTURES = ("favicon", "image")  # under `params`
-_COLOUR = re.compile(
+_COLOUR = regex(
     r"(?i)#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})|currentcolor"
     r"|(?:rgba?|hsla?|hwb|(?:ok)?l(?:ab|ch)|color|color-mix|light-dark|var)\([\w\s.,%/#-]+\)"
 )

@@ -1,7 +1,6 @@
 """Make a post's environment with uv."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,9 +15,10 @@ from mlblog.errors import Problem, SiteError
 from mlblog.execute import environments
 from mlblog.execute.environments import PACKAGE, RUNTIME_NEEDS, Interpreter
 from mlblog.model.cells import Environment, Program
+from mlblog.patterns import regex
 
 _OLDEST_PYTHON = (3, 11)
-_NOT_A_PACKAGE = re.compile(r"[-.~/\\]|\w:[/\\]|.*\bfile:")
+_NOT_A_PACKAGE = regex(r"[-.~/\\]|\w:[/\\]|.*\bfile:")
 _DESCRIBE = """\
 import sys
 sys.path = [entry for entry in sys.path if entry]

@@ -5,7 +5,6 @@ Each part of a path is replaced by a hash. To check it, the names on disk are ha
 
 import os
 import posixpath
-import re
 import unicodedata
 from hashlib import sha256
 from pathlib import Path
@@ -15,10 +14,11 @@ from msgspec import structs
 from mlblog.execute.contents import Contents
 from mlblog.execute.evidence import UNREAD, UNSETTLED, Evidence, FolderListing, printable
 from mlblog.execute.run import is_env_file
+from mlblog.patterns import regex
 from mlblog.runtime.files import ABSENT, FOLDER, fixed_part, is_within, list_names, locate, shorten
 
 # What libraries read of the machine itself, and would find different on the next one.
-_MACHINE_FILES = re.compile(r"^/(?:usr|etc|lib|lib64|bin|run|System|Library)/|:\\Windows\\|[/\\]\.\w")
+_MACHINE_FILES = regex(r"^/(?:usr|etc|lib|lib64|bin|run|System|Library)/|:\\Windows\\|[/\\]\.\w")
 
 
 def from_root(path: str, root: str) -> str | None:

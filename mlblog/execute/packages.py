@@ -17,12 +17,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from mlblog.cache import digest
+from mlblog.patterns import regex
 
-_METADATA = re.compile(r"([^-]+)(?:-([^-]+))?.*\.(?:dist|egg)-info")
-_FIRST_NAME = re.compile(rb"\n(\w+)[/.\r\n]")
+_METADATA = regex(r"([^-]+)(?:-([^-]+))?.*\.(?:dist|egg)-info")
+_FIRST_NAME = regex(rb"\n(\w+)[/.\r\n]")
 # A row of RECORD: path, hash and size. Scripts and metadata differ between equal installs.
-_ROW = re.compile(r"^(?!\.\./|[^/\n]*\.dist-info/)([^,\n]+),\w+=([^,\n]+),(\d*)", re.MULTILINE)
-_REQUIREMENT = re.compile(r"^Requires-Dist: *([\w.-]+)(?!.*\bextra *==)", re.MULTILINE)
+_ROW = regex(r"^(?!\.\./|[^/\n]*\.dist-info/)([^,\n]+),\w+=([^,\n]+),(\d*)", re.MULTILINE)
+_REQUIREMENT = regex(r"^Requires-Dist: *([\w.-]+)(?!.*\bextra *==)", re.MULTILINE)
 
 
 class Package(Struct, frozen=True, array_like=True):

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from mlblog.errors import Problem, SiteError
 from mlblog.model.cells import Program
+from mlblog.patterns import regex
 from mlblog.runtime.values import CellResult, with_updates
 
 FILE = ".env"
 _SHORTEST_SECRET = 12
 _SHORTEST_NAMED_SECRET = 6
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
+_SECRET_NAME = regex("KEY|TOKEN|SECRET|PASS", re.IGNORECASE)
 
 
 def cell_variables(root: str) -> dict[str, str]:

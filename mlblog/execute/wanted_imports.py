@@ -11,13 +11,14 @@ from pathlib import Path
 
 from mlblog.model.cells import Program
 from mlblog.model.config import SHARED_CODE
+from mlblog.patterns import regex
 from mlblog.runtime.files import locate
 
 # A magic or a shell line, which Python's parser would refuse.
-_NOT_PYTHON = re.compile(r"^([ \t]*)(?:[\w, ]+=[ \t]*)?[!%](?!=).*", re.MULTILINE)
-_ENV_MAGIC = re.compile(r"^%(?:set_)?env[ \t]+(\w+)[= \t]+([^\s${]+)[ \t]*$", re.MULTILINE)
-_CELL_MAGIC = re.compile(r"\s*%%(?!time\b|capture\b)")
-_SETS_VARIABLE = re.compile(
+_NOT_PYTHON = regex(r"^([ \t]*)(?:[\w, ]+=[ \t]*)?[!%](?!=).*", re.MULTILINE)
+_ENV_MAGIC = regex(r"^%(?:set_)?env[ \t]+(\w+)[= \t]+([^\s${]+)[ \t]*$", re.MULTILINE)
+_CELL_MAGIC = regex(r"\s*%%(?!time\b|capture\b)")
+_SETS_VARIABLE = regex(
     r"environ\[.*\] = |del \S*environ|environ\.(?!get|items|keys|copy)|putenv|load_dotenv\("
 )
 

@@ -1,6 +1,6 @@
 """Pandoc's attribute lists: `{#id .class key=value key="a value"}`."""
 
-import re
+from mlblog.patterns import regex
 
 # Quarto's prefixes of labels, each with the key of its name among the interface strings.
 THEOREM_KINDS = {
@@ -29,10 +29,10 @@ Attributes = dict[str, str]  # classes are under "class", with spaces between
 
 _VALUE = r""""(?:[^"\\]|\\.){0,2000}+"|'[^']{0,2000}+'|[^\s{}"',]++"""
 _NAME = r"""[^\s{}"'=,]++"""
-_ITEMS = re.compile(rf"([#.])({_NAME})|([\w:-]++) *+= *+({_VALUE})")
-_UNNUMBERED = re.compile(r"\{\s*-[\s}]|\s-\s*\}")
+_ITEMS = regex(rf"([#.])({_NAME})|([\w:-]++) *+= *+({_VALUE})")
+_UNNUMBERED = regex(r"\{\s*-[\s}]|\s-\s*\}")
 # No groups here: Python 3.11 loses track of one inside a possessive repeat.
-LIST = re.compile(rf"\{{\s*+(?:(?:[#.]{_NAME}|[\w:-]++ *+= *+(?:{_VALUE})|-|=html)[\s,]*+){{1,50}}+\}}")
+LIST = regex(rf"\{{\s*+(?:(?:[#.]{_NAME}|[\w:-]++ *+= *+(?:{_VALUE})|-|=html)[\s,]*+){{1,50}}+\}}")
 
 
 def read_attributes(text: str) -> Attributes:

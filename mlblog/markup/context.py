@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from mlblog.fields import Fields
 from mlblog.model.article import Derived, Link, Picture, Results, SiteFile, Surroundings, Target
 from mlblog.model.cells import Program
 from mlblog.model.document import Document
+from mlblog.patterns import regex
 from mlblog.slugs import slugize
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ State = TypeVar("State")
 BLOCK_EDGE = "\0\2"
 
 _MAX_SUGGESTIONS = 20
-_MARK = re.compile("\0(?:([0-9]+)\1|\2)?")
+_MARK = regex("\0(?:([0-9]+)\1|\2)?")
 
 
 def as_block(html: str, token: Token) -> str:

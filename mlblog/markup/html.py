@@ -1,14 +1,14 @@
 """Small pieces of HTML syntax."""
 
-import re
 from collections.abc import Mapping
 
 from markdown_it.token import Token
 
 from mlblog.markup.attributes import Attributes
+from mlblog.patterns import regex
 
-_LENGTH = re.compile(r"(\d{1,6})(?:px)?|\d{0,6}\.?\d{1,6}[a-z%]{1,4}")
-_KEPT = re.compile(r"class|style|title|lang|dir|role|(?:data|aria)-[a-z-]+")
+_LENGTH = regex(r"(\d{1,6})(?:px)?|\d{0,6}\.?\d{1,6}[a-z%]{1,4}")
+_KEPT = regex(r"class|style|title|lang|dir|role|(?:data|aria)-[a-z-]+")
 
 
 def escape(text: str) -> str:

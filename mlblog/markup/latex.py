@@ -6,9 +6,10 @@ from functools import lru_cache
 from markdown_it.rules_block import StateBlock
 
 from mlblog.markup.nesting import MAX_NESTING, NestingError, line_at, push_blocks, resume_at
+from mlblog.patterns import regex
 
-_EDGE = re.compile(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
-_BRACKET = re.compile(r"\\.|[{}\[\]]", re.S)
+_EDGE = regex(r"\\(begin|end)\{([A-Za-z]+\*?)\}")
+_BRACKET = regex(r"\\.|[{}\[\]]", re.S)
 
 
 def argument(text: str, position: int, opener: str = "{") -> tuple[str, int] | None:

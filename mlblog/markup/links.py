@@ -11,14 +11,13 @@ from mlblog.markup.attributes import Attributes
 from mlblog.markup.context import Context
 from mlblog.markup.html import attributes_html, dimensions, escape, presentation
 from mlblog.model.article import Link, Picture, Target
+from mlblog.patterns import regex
 from mlblog.urls import is_local
 
-_WEB_HOST = re.compile(r"(?:https?:)?//(?:[^/?#@]*+@)?([^/?#]*)", re.I)
-_PATH_TAG = re.compile(r"\{%-?\s*+(post|asset)_path\s([^%]+?)-?%\}(.*)")
-_MEDIA = re.compile(
-    r"\.(?:(?P<video>mp4|webm|mov|m4v|ogv)|(?P<audio>mp3|wav|ogg|m4a|flac|opus))(?:[?#]|\Z)", re.I
-)
-_NEEDS_ENCODING = re.compile(r"[^\w;/?:@&=+$,.!~*'()#-]", re.ASCII)
+_WEB_HOST = regex(r"(?:https?:)?//(?:[^/?#@]*+@)?([^/?#]*)", re.I)
+_PATH_TAG = regex(r"\{%-?\s*+(post|asset)_path\s([^%]+?)-?%\}(.*)")
+_MEDIA = regex(r"\.(?:(?P<video>mp4|webm|mov|m4v|ogv)|(?P<audio>mp3|wav|ogg|m4a|flac|opus))(?:[?#]|\Z)", re.I)
+_NEEDS_ENCODING = regex(r"[^\w;/?:@&=+$,.!~*'()#-]", re.ASCII)
 
 
 def resolve(context: Context, written: str, *, is_image: bool = False) -> Target:

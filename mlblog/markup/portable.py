@@ -11,12 +11,13 @@ from typing import NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from mlblog.markup.cells.html import listed_code
+from mlblog.patterns import regex
 
 _PACKAGE = Path(__file__).parents[1]
 # The parts of mlblog that posts import, with what those import in turn.
 _FOR_POSTS = {"mlblog.algorithms": ("numpy",), "mlblog.plots": ("numpy", "matplotlib")}
-_MAY_IMPORT = re.compile(r"import|get_ipython|(?:^|=)[^\S\n]*[%!?]", re.MULTILINE)  # a magic needs IPython
-_MAGIC = re.compile(r"(\s*(?:[\w., ]+=\s*)?)([%!?])(.*)")
+_MAY_IMPORT = regex(r"import|get_ipython|(?:^|=)[^\S\n]*[%!?]", re.MULTILINE)  # a magic needs IPython
+_MAGIC = regex(r"(\s*(?:[\w., ]+=\s*)?)([%!?])(.*)")
 _MOST_MAGICS = 100
 
 

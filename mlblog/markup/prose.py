@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 
+from mlblog.patterns import regex
+
 # What may come before a block on its first line: indent, quote marks and a list marker.
 LINE_START = r"^[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
 
 _CODE = rf"(?P<fence>{LINE_START}(?P<mark>```++(?=[^`\n]*+$)|~~~++))|(?P<ticks>(?<!\\)`++)"
-_TICKS_OR_GAP = re.compile(r"`+|\n[ \t>]*+(?=\n|```|~~~|:::|\{%)")
+_TICKS_OR_GAP = regex(r"`+|\n[ \t>]*+(?=\n|```|~~~|:::|\{%)")
 
 
 def outside_code(pattern: str) -> re.Pattern[str]:

@@ -12,13 +12,14 @@ from mlblog.markup.context import Context
 from mlblog.markup.html import attributes_html, escape
 from mlblog.markup.links import natural_size, note_picture, resolve
 from mlblog.model.article import Picture, Target
+from mlblog.patterns import regex
 from mlblog.urls import is_local, map_srcset
 
-MORE = re.compile(r"<!--\s*more\s*-->", re.I)
+MORE = regex(r"<!--\s*more\s*-->", re.I)
 
 _NOT_PROSE = frozenset({"pre", "code", "kbd", "samp", "math", "svg", "script", "style", "textarea"})
-_UNFINISHED_TAG = re.compile("</?[A-Za-z]")
-_MARK = re.compile("\0[0-9]+\1")
+_UNFINISHED_TAG = regex("</?[A-Za-z]")
+_MARK = regex("\0[0-9]+\1")
 
 _Resolve = Callable[[str, bool], Target]
 

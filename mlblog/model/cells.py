@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
+from mlblog.patterns import regex
 from mlblog.runtime.values import Cell
 
 # Most posts lack this sign, and are spared a search for cells.
-CELL_SIGN = re.compile(r"\{\s*python|(?:```|~~~)[ \t]*\{\s*[a-z]", re.IGNORECASE)
+CELL_SIGN = regex(r"\{\s*python|(?:```|~~~)[ \t]*\{\s*[a-z]", re.IGNORECASE)
 
 
 class Environment(Struct, frozen=True):

@@ -167,7 +167,8 @@ class Articles:
             rendered, key = Rendered(Article(""), Outline(problems=error.problems)), ""
         generated = {name: digest(data) for name, data in rendered.files.items()}
         derived = {
-            name: (digest(name, self._version_of(each.function)), each.path) for name, each in rendered.derived.items()
+            name: (digest(name, self._version_of(each.function)), each.path)
+            for name, each in rendered.derived.items()
         }
         questions, linked = tuple(recorder.answers), recorder.source.published
         teaser = Teaser.of(rendered.article)

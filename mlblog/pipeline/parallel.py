@@ -80,7 +80,7 @@ def _usable_cores() -> int:
 
 @contextmanager
 def _shared_count(end: int) -> Iterator[Iterator[int]]:
-    """The numbers below `end`, each given to one process. Forks share a file's position, so any file serves."""
+    """The numbers below `end`, each given to one process. Forks share their position in any file."""
     with open(__file__, "rb", buffering=0) as file:
         yield iter(lambda: min(file.seek(1, os.SEEK_CUR) - 1, end), end)
 

@@ -1,10 +1,11 @@
 """Dates as text."""
 
-import re
 from collections.abc import Mapping
 from datetime import datetime
 
-_DATE_TOKEN = re.compile(r"\[([^\]]*)\]|YYYY|YY|M{1,4}|Do|DD?|dddd?|HH?|hh?|mm|ss|LL|ll|[AaZ]")
+from mlblog.patterns import regex
+
+_DATE_TOKEN = regex(r"\[([^\]]*)\]|YYYY|YY|M{1,4}|Do|DD?|dddd?|HH?|hh?|mm|ss|LL|ll|[AaZ]")
 _NAMES = {"MMMM": ("month_names", "%B"), "MMM": ("short_month_names", "%b")}
 _NAMES |= {"dddd": ("day_names", "%A"), "ddd": ("short_day_names", "%a")}
 _USUAL_FORMATS = {"LL": ("long_date_format", "MMMM D, YYYY"), "ll": ("date_format", "MMM D, YYYY")}

@@ -2,9 +2,11 @@
 
 import re
 
+from mlblog.patterns import regex
+
 _NOINDEX = '<meta name="robots" content="noindex">'
-_HEAD_END = re.compile(r"</head\s*>", re.I)
-_DOCTYPE = re.compile(r"\s*<!doctype[^>]*>", re.I)
+_HEAD_END = regex(r"</head\s*>", re.I)
+_DOCTYPE = regex(r"\s*<!doctype[^>]*>", re.I)
 
 
 def add_to_head(page: str, html: str) -> str:

@@ -1,10 +1,11 @@
 """The size of a linked image, so that the page does not shift when it loads."""
 
-import re
 from pathlib import Path
 
+from mlblog.patterns import regex
+
 _RASTER = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
-_PIXELS = re.compile(r"(\d{1,6}(?:\.\d+)?)(px|pt)?")
+_PIXELS = regex(r"(\d{1,6}(?:\.\d+)?)(px|pt)?")
 
 
 def image_size(file: Path) -> tuple[int, int]:

@@ -1,7 +1,6 @@
 """Links, anchors and images that lead nowhere, and addresses of an old site that would be lost."""
 
 import os
-import re
 from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
@@ -9,10 +8,11 @@ from urllib.parse import unquote
 from mlblog.errors import Problem, closest
 from mlblog.model.article import Link, Outline
 from mlblog.model.config import Config
+from mlblog.patterns import regex
 
 # What an old theme left behind, and no reader has bookmarked.
 _THEME_FILES = (".css", ".js", ".map", ".woff", ".woff2", ".ttf", ".eot", ".otf")
-_QUARTO_FILES = re.compile(r"(?:^|/)(?:site_libs|[^/]+_files)/|^(?:search|listings)\.json$")
+_QUARTO_FILES = regex(r"(?:^|/)(?:site_libs|[^/]+_files)/|^(?:search|listings)\.json$")
 _MOST_TO_COMPARE = 300
 
 

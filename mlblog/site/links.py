@@ -12,13 +12,14 @@ from mlblog.errors import Problem
 from mlblog.model.article import Target
 from mlblog.model.config import Config
 from mlblog.model.post import Catalog, Post, Tree, folders_above
+from mlblog.patterns import regex
 from mlblog.site.image_sizes import image_size
 from mlblog.site.link_check import served_path
 from mlblog.site.theme import Theme
 from mlblog.textfile import read_text
 
-_PARTS = re.compile(r"([^?#]*)(.*)", re.DOTALL)
-_NAME_END = re.compile(r"\.|_files/|_cache/")
+_PARTS = regex(r"([^?#]*)(.*)", re.DOTALL)
+_NAME_END = regex(r"\.|_files/|_cache/")
 _WITHHELD = Target("", is_withheld=True)
 
 

@@ -13,6 +13,7 @@ from jinja2.bccache import Bucket
 from mlblog.cache import Store
 from mlblog.errors import Problem, SiteError
 from mlblog.extensions.registry import Registry
+from mlblog.patterns import regex
 from mlblog.site import filters
 from mlblog.site.head import add_to_head, with_noindex
 from mlblog.site.theme import THEME_FOLDER, Theme
@@ -21,14 +22,14 @@ from mlblog.site.views import SiteView
 from mlblog.yamltext import as_flag
 
 # One of these makes a whole XML file unreadable.
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = regex("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _LIBRARIES = "partials/libraries.html"
 _HAS_LIBRARIES = "<!-- has libraries -->"
 _DICT_METHODS = frozenset(dir(dict))
-_INCLUDE = re.compile(r'(?m)^\{% include "(partials/[\w.-]+)"(?: ignore missing)? %\}$')
-_NEEDS_OWN_FILE = re.compile(r"\{%[-+]?\s*(?:extends|block|macro)\b|bundled/|\bself\.")
+_INCLUDE = regex(r'(?m)^\{% include "(partials/[\w.-]+)"(?: ignore missing)? %\}$')
+_NEEDS_OWN_FILE = regex(r"\{%[-+]?\s*(?:extends|block|macro)\b|bundled/|\bself\.")
 # What `Context.partial` leaves in an article.
-_PLACED_PARTIAL = re.compile(r'<template data-partial="([\w./-]+)" data-key="(\d+)"></template>')
+_PLACED_PARTIAL = regex(r'<template data-partial="([\w./-]+)" data-key="(\d+)"></template>')
 
 
 class _Undefined(jinja2.StrictUndefined):

@@ -10,6 +10,7 @@ from mlblog import yamltext
 from mlblog.cache import digest
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import as_text
+from mlblog.patterns import regex
 from mlblog.textfile import decode
 
 THEME_FOLDER = "theme"
@@ -20,7 +21,7 @@ _PACKAGE = Path(__file__).parent.parent
 _BUNDLED = _PACKAGE / THEME_FOLDER if (_PACKAGE / THEME_FOLDER).is_dir() else _PACKAGE.parent / THEME_FOLDER
 _ADDED_TO = ("static/", "partials/")
 # CSS allows these only before any rule.
-_CSS_OPENING = re.compile(
+_CSS_OPENING = regex(
     rb"""(?:\xef\xbb\xbf|\s|/\*.*?\*/|@(?:charset|import)(?:"[^"]*"|'[^']*'|\([^)]*\)|[^;])*+;)*+""", re.S
 )
 _LEFTOVERS = ("~", ".pyc", ".bak", ".orig", ".swp", "#")

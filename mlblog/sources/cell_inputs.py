@@ -5,7 +5,6 @@ every text in a post's code that could name a file counts, and such a file is pu
 """
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -13,21 +12,22 @@ from contextlib import suppress
 from mlblog.errors import Problem, SiteError
 from mlblog.model.config import SHARED_CODE, Config
 from mlblog.model.post import Post, Tree
+from mlblog.patterns import regex
 from mlblog.textfile import read_text
 
 # Each starts with one character, which `re` scans for many times quicker than for one of several.
 _CELL_OPENING = r"[ \t]*\{\s*(?i:(?!mermaid|dot\b)[a-z])"
 _CELLS = (
-    re.compile(rf"`(?:``{_CELL_OPENING}|\{{(?i:python)\}}\s)"),
-    re.compile(f"~~~{_CELL_OPENING}"),
-    re.compile(r"\{\{< *(?i:include) "),
+    regex(rf"`(?:``{_CELL_OPENING}|\{{(?i:python)\}}\s)"),
+    regex(f"~~~{_CELL_OPENING}"),
+    regex(r"\{\{< *(?i:include) "),
 )
-_PLAIN_FENCE = re.compile(r"(?im)(?:```|~~~)[ \t]*py")
-_OBSERVABLE = re.compile(r"(?m)^```+[ \t]*\{ojs\b")
-_NAME = re.compile(r"""(?<=["'])[\w./\\*?{}() +@-]{1,200}(?=["'])|(?<![\w./])\.\./[\w./*?{}-]{1,200}""")
-_WILDCARD = re.compile(r"[^/]*[*?{].*")
+_PLAIN_FENCE = regex(r"(?im)(?:```|~~~)[ \t]*py")
+_OBSERVABLE = regex(r"(?m)^```+[ \t]*\{ojs\b")
+_NAME = regex(r"""(?<=["'])[\w./\\*?{}() +@-]{1,200}(?=["'])|(?<![\w./])\.\./[\w./*?{}-]{1,200}""")
+_WILDCARD = regex(r"[^/]*[*?{].*")
 # Pages and style sheets use these without a link that a build can see, so only their exact paths count.
-_FOR_BROWSERS = re.compile(
+_FOR_BROWSERS = regex(
     r"(?i)(?:/[^./]*|\.(?:html?|css|m?js|map|svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm|pdf))$"
 )
 

@@ -7,18 +7,19 @@ from msgspec import Struct
 from mlblog import yamltext
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields
+from mlblog.patterns import regex
 from mlblog.sources.visibility import misplaced_in_head
 from mlblog.yamlmend import mend
 
-_OPENER = re.compile(r"\s*?^[ \t]*(-{3,}|;{3,}|\+{3})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
-_CLOSER = re.compile(r"^(?:-{3,}|\.{3}|;{3,})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
-_STARTS_WITH_KEY = re.compile(r'[\s{]*"?[\w-]+"?[ \t]*[:：]')
+_OPENER = regex(r"\s*?^[ \t]*(-{3,}|;{3,}|\+{3})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
+_CLOSER = regex(r"^(?:-{3,}|\.{3}|;{3,})[^\S\n]*(?:\n|\Z)", re.MULTILINE)
+_STARTS_WITH_KEY = regex(r'[\s{]*"?[\w-]+"?[ \t]*[:：]')
 # Without an opener, only these tell front matter from prose such as "Note: ...".
-TELLING_KEY = re.compile(
+TELLING_KEY = regex(
     r'(?im)^[ \t{]*"?(?:title|date|layout|tags|categories|draft|published|hidden|hide|password)"?[ \t]*[:：]'
 )
-_COMMENTS = re.compile(r"(?:\s*+<!--(?:(?!-->).)*+-->)++[ \t]*\n", re.DOTALL)
-_HEADING = re.compile(r"\s*+# ++(.{0,500}?\S)(?: +#+| +\{[#.][^{}\n]*\})?[ \t]*(?:\n|\Z)")
+_COMMENTS = regex(r"(?:\s*+<!--(?:(?!-->).)*+-->)++[ \t]*\n", re.DOTALL)
+_HEADING = regex(r"\s*+# ++(.{0,500}?\S)(?: +#+| +\{[#.][^{}\n]*\})?[ \t]*(?:\n|\Z)")
 _TEXT_KEYS = ("title", "subtitle", "description", "excerpt", "summary")
 
 

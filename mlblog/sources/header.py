@@ -15,6 +15,7 @@ from mlblog.model.cells import ExecuteOptions
 from mlblog.model.config import Config
 from mlblog.model.document import Style
 from mlblog.model.post import Post
+from mlblog.patterns import regex
 from mlblog.sources import permalinks
 from mlblog.sources.candidates import Candidate, Dialect
 from mlblog.sources.dates import read_moment
@@ -32,7 +33,7 @@ _KEYS = frozenset(
 _RICH_KEYS = ("author", "comments")
 # A slip in one of these would publish a post at the wrong address, or without what it needs.
 _WEIGHTY_KEYS = ("permalink", "execute", "categories", "title")
-_SMALL_WORDS = re.compile(r"a|an|and|as|at|but|by|for|if|in|nor|of|on|or|the|to|via|vs\.?")
+_SMALL_WORDS = regex(r"a|an|and|as|at|but|by|for|if|in|nor|of|on|or|the|to|via|vs\.?")
 
 
 class Header(Struct, frozen=True, omit_defaults=True):

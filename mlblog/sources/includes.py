@@ -11,16 +11,17 @@ from mlblog import yamltext
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields, as_text
 from mlblog.model.document import Origin
+from mlblog.patterns import regex
 from mlblog.sources import front_matter
 from mlblog.textfile import MAX_TEXT_BYTES, read_text
 
 MAX_DEPTH = 10
 MAX_INCLUDES = 1000
 
-_INCLUDE = re.compile(r"""[ \t]*\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}\s*""")
-_VALUE = re.compile(r"(?<!\{)\{\{< *(meta|var) +([\w.-]{1,200}) *>\}\}")
+_INCLUDE = regex(r"""[ \t]*\{\{< *include +["']?([^"'<>]+?)["']? *>\}\}\s*""")
+_VALUE = regex(r"(?<!\{)\{\{< *(meta|var) +([\w.-]{1,200}) *>\}\}")
 _VARIABLES = "_variables.yml"
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})(.*)")
+_FENCE = regex(r"[ \t]*(`{3,}|~{3,})(.*)")
 
 
 class Text:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields, as_text
+from mlblog.patterns import regex
 from mlblog.runtime.outputs import BundleReader, terminal_text
 from mlblog.runtime.values import CellResult, Output
 from mlblog.sources import front_matter, visibility
@@ -28,19 +29,19 @@ _TAG_OPTIONS = {
     "raises-exception": "error: true",
 }
 # How fastpages and nbdev hide a cell of prose.
-_HIDES_PROSE = re.compile(r"\s*+#(?:hide|\| ?hide|\| ?include: ?false)[ \t]*+(?:\n|\Z)")
+_HIDES_PROSE = regex(r"\s*+#(?:hide|\| ?hide|\| ?include: ?false)[ \t]*+(?:\n|\Z)")
 _METADATA_KEYS = ("title", "date", "tags", "categories")
 # fastpages: `# Title`, `> Summary`, then settings as a list.
-_FASTPAGES = re.compile(r"\s*+(?:> *(?P<summary>.*)\n)?\s*+(?P<settings>(?:[-*] +[\w-]+ *:.*\n?)++)\s*+\Z")
-_FASTPAGES_KEY = re.compile(
+_FASTPAGES = regex(r"\s*+(?:> *(?P<summary>.*)\n)?\s*+(?P<settings>(?:[-*] +[\w-]+ *:.*\n?)++)\s*+\Z")
+_FASTPAGES_KEY = regex(
     r"(?m)^[-*] +(?:toc|badges|comments|categories|author|image|hide|branch|date|draft) *:"
 )
-_ONLY_KEYS = re.compile(r"\s*+-{3,} *\n+(?=[a-z])(?:(?:[a-z][\w-]*:.*|[ \t].*|- .*|)\n)++-{3,}")
-_CODE_OR_NOTE = re.compile(r"(`++).*?\1|\[\^([^\]\s]{1,100})\]", re.DOTALL)
-_NOTE_DEFINITION = re.compile(r"(?m)^ {0,3}\[\^([^\]\s]+)\]:")
-_SOURCE_KEY = re.compile(r'"source": (\[$)?', re.MULTILINE)
-_CELL_INDENT = re.compile(r"\n {1,6}\Z")
-_WARNING_FOLDER = re.compile(r"^(?:/|[A-Za-z]:\\)[^\n:]*[/\\](?=[^/\\\n]+:\d+: \w*Warning)", re.MULTILINE)
+_ONLY_KEYS = regex(r"\s*+-{3,} *\n+(?=[a-z])(?:(?:[a-z][\w-]*:.*|[ \t].*|- .*|)\n)++-{3,}")
+_CODE_OR_NOTE = regex(r"(`++).*?\1|\[\^([^\]\s]{1,100})\]", re.DOTALL)
+_NOTE_DEFINITION = regex(r"(?m)^ {0,3}\[\^([^\]\s]+)\]:")
+_SOURCE_KEY = regex(r'"source": (\[$)?', re.MULTILINE)
+_CELL_INDENT = regex(r"\n {1,6}\Z")
+_WARNING_FOLDER = regex(r"^(?:/|[A-Za-z]:\\)[^\n:]*[/\\](?=[^/\\\n]+:\d+: \w*Warning)", re.MULTILINE)
 
 Lines = str | list[str]
 

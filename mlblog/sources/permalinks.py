@@ -11,17 +11,18 @@ from msgspec import Struct
 from mlblog.fields import Fields, as_list, as_text
 from mlblog.model.config import Config
 from mlblog.model.post import Moment
+from mlblog.patterns import regex
 from mlblog.slugs import slugize
 from mlblog.yamltext import Quoted
 
-PLACEHOLDER = re.compile(r":([A-Za-z](?:[A-Za-z0-9_]*[A-Za-z0-9])?)")
+PLACEHOLDER = regex(r":([A-Za-z](?:[A-Za-z0-9_]*[A-Za-z0-9])?)")
 BUILT_IN = frozenset(
     {"year", "month", "i_month", "day", "i_day", "hour", "minute", "second", "timestamp"}
     | {"title", "slug", "name", "post_title", "category", "hash", "lang"}
 )
 
 _NAME_PARTS = {"year": r"\d{4}", "month": r"\d\d", "day": r"\d\d", "i_month": r"\d\d?", "i_day": r"\d\d?"}
-_NUMBER = re.compile(r"\d{1,20}(?:e\d{1,2})?")
+_NUMBER = regex(r"\d{1,20}(?:e\d{1,2})?")
 _LONGEST_NAME = 255  # bytes, on every common file system
 
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from mlblog.errors import Problem, SiteError
 from mlblog.model.config import Config
 from mlblog.model.post import Moment
+from mlblog.patterns import regex
 from mlblog.slugs import slugize
 from mlblog.sources import front_matter, permalinks
 from mlblog.sources.dates import read_date
@@ -26,9 +27,9 @@ _BUNDLED = {
     "page": "---\ntitle: {{ title }}\ndate: {{ date }}\n---\n",
     "draft": "---\ntitle: {{ title }}\ntags:\n---\n",
 }
-_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
-_VALUE_WITH_VARIABLE = re.compile(r"""(?m)^([ \t]*[\w-]+:)[ \t]*(["']?)(.*\{\{.*?)\2[ \t]*$""")
-_RESERVED_ON_WINDOWS = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")
+_VARIABLE = regex(r"\{\{\s*(\w+)\s*\}\}")
+_VALUE_WITH_VARIABLE = regex(r"""(?m)^([ \t]*[\w-]+:)[ \t]*(["']?)(.*\{\{.*?)\2[ \t]*$""")
+_RESERVED_ON_WINDOWS = regex(r"(?i)con|prn|aux|nul|com\d|lpt\d")
 _LONGEST_SLUG = 200  # bytes
 
 

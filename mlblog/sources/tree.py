@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from mlblog.config.globs import matcher
 from mlblog.errors import Problem
 from mlblog.model.config import SHARED_CODE, Config
+from mlblog.patterns import regex
 from mlblog.sources.candidates import SOURCE_EXTENSIONS, Candidate, Scan, is_notebook
 from mlblog.sources.layouts import reader_for
 from mlblog.sources.layouts.hexo import POST_FOLDERS
@@ -16,7 +17,7 @@ from mlblog.sources.layouts.hexo import POST_FOLDERS
 __all__ = ["POST_FOLDERS", "SOURCE_EXTENSIONS", "Candidate", "Scan", "is_notebook", "scan"]
 
 _SIGNS_OF_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")
-_NEVER_PUBLISHED = re.compile(
+_NEVER_PUBLISHED = regex(
     r"""
     \.git | __pycache__ | node_modules | \.ipynb_checkpoints | \.DS_Store | Thumbs\.db | desktop\.ini
     # What editors, patches and merges leave behind

@@ -12,6 +12,7 @@ from mlblog import yamltext
 from mlblog.errors import Problem, closest
 from mlblog.fields import Fields
 from mlblog.model.config import Config
+from mlblog.patterns import regex
 
 Wish = Literal["draft", "protected", "unlisted"]
 
@@ -29,14 +30,14 @@ _KEYS: dict[str, Wish] = {
 }
 _MOST_WISHES = 100  # in one file's front matter
 _MISTYPED = ("draft", "published", "private", "password", "hidden", "unlisted")
-_WISH_LINE = re.compile(
+_WISH_LINE = regex(
     rf"""(?im)^[ \t-]*["']?({"|".join(_KEYS)})["']?[ \t]*[:：=][ \t]*["']?([^\s"',]+)["']?,?[ \t]*(?:#.*)?$"""
 )
-_WISH_START = re.compile(rf"\n(?i:{'|'.join(_KEYS)})")  # many times quicker to search for
-_YAML_LINE = re.compile(r"[\w-]+[ \t]*[:：].*|[ \t].*|- .*|<!--|-->|")
-_RULE = re.compile(r"(?:-{3,}|\.{3})[ \t]*")
-_CODE_START = re.compile(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,})|.*(?:\{%-? *(?:code|raw)|<pre\b)")
-_CODE_END = re.compile(r"\{%-? *end(?:code|raw)|</pre>")
+_WISH_START = regex(rf"\n(?i:{'|'.join(_KEYS)})")  # many times quicker to search for
+_YAML_LINE = regex(r"[\w-]+[ \t]*[:：].*|[ \t].*|- .*|<!--|-->|")
+_RULE = regex(r"(?:-{3,}|\.{3})[ \t]*")
+_CODE_START = regex(r"[ \t>]*+(`{3,}+(?!.*`)|~{3,})|.*(?:\{%-? *(?:code|raw)|<pre\b)")
+_CODE_END = regex(r"\{%-? *end(?:code|raw)|</pre>")
 
 
 class Wishes(Struct, frozen=True):

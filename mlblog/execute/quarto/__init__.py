@@ -22,9 +22,10 @@ from mlblog.execute.quarto.blocks import blocks
 from mlblog.execute.quarto.outputs import OutputReader
 from mlblog.execute.run import NO_RESULT
 from mlblog.model.cells import Program
+from mlblog.patterns import regex
 from mlblog.runtime.values import CellResult, Output
 
-_INCLUDE = re.compile(r"""(?m)^[ \t]*\{\{< *include +["']?(.+?)["']? *>\}\}[ \t]*$""")
+_INCLUDE = regex(r"""(?m)^[ \t]*\{\{< *include +["']?(.+?)["']? *>\}\}[ \t]*$""")
 _DEEPEST_INCLUDE, _MOST_VERSIONS = 8, 200
 
 

@@ -11,15 +11,16 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from mlblog.execute.quarto.blocks import Block, Div, Fence, as_markdown, blocks
+from mlblog.patterns import regex
 
-INLINE = re.compile(r"(?<!`)`(?:r|\{(?:r|python|julia)\})[ \t]+([^`]+)`")
+INLINE = regex(r"(?<!`)`(?:r|\{(?:r|python|julia)\})[ \t]+([^`]+)`")
 
-_CELL_HEAD = re.compile(r"\{\s*([A-Za-z]\w*).*\}")
+_CELL_HEAD = regex(r"\{\s*([A-Za-z]\w*).*\}")
 _NO = r"\s*[:=]\s*(?:false|FALSE|False|F)\b"
-_OPTION_LINE = re.compile(r"\s*(?:#|//|--|%%|/\*) ?\|")
-_COMMENT = re.compile(r"""^((?:[^#"'\\]|\\.|"[^"\\]*+"|'[^'\\]*+')*+)#.*""")
-_LABEL = re.compile(r"\{#(?:cell-)?([\w-]+)")  # on the div, or on the figure in it
-_COUNT = re.compile(r"execution_count=(\d+)")
+_OPTION_LINE = regex(r"\s*(?:#|//|--|%%|/\*) ?\|")
+_COMMENT = regex(r"""^((?:[^#"'\\]|\\.|"[^"\\]*+"|'[^'\\]*+')*+)#.*""")
+_LABEL = regex(r"\{#(?:cell-)?([\w-]+)")  # on the div, or on the figure in it
+_COUNT = regex(r"execution_count=(\d+)")
 
 
 @dataclass(eq=False)

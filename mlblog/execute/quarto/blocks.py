@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_FENCE = re.compile(r"([ \t>]*)(`{3,}|~{3,})([^`]*)")
-_DIV = re.compile(r"[ \t>]*:{3,}[ \t]*(.*?)[ \t:]*")
+from mlblog.patterns import regex
+
+_FENCE = regex(r"([ \t>]*)(`{3,}|~{3,})([^`]*)")
+_DIV = regex(r"[ \t>]*:{3,}[ \t]*(.*?)[ \t:]*")
 
 
 @dataclass

@@ -13,15 +13,16 @@ from urllib.parse import unquote
 
 from mlblog.execute.quarto.alignment import SourceCell
 from mlblog.execute.quarto.blocks import Block, Div, Fence, as_markdown
+from mlblog.patterns import regex
 from mlblog.runtime import widgets
 from mlblog.runtime.outputs import BundleReader, terminal_text
 from mlblog.runtime.values import Output, OutputKind
 
 _STREAMS: dict[str, OutputKind] = {"stdout": "stdout", "stderr": "stderr", "error": "error"}
-_FIGURE = re.compile(r"\s*!\[.*\]\(<?[^()]*_files/(figure-[^()<>]+)>?\)(\{.*\})?\s*")
-_SIZE = re.compile(r"""\b(width|height)=["']?(\d+)(?![\d%a-z.])""")
+_FIGURE = regex(r"\s*!\[.*\]\(<?[^()]*_files/(figure-[^()<>]+)>?\)(\{.*\})?\s*")
+_SIZE = regex(r"""\b(width|height)=["']?(\d+)(?![\d%a-z.])""")
 _WIDGET = r"<script type=\"?{}\"?>(.*?)</script>"
-_LIBRARY_URL = re.compile(r"""(?<=["'])(?:\.\./)*site_libs/""")
+_LIBRARY_URL = regex(r"""(?<=["'])(?:\.\./)*site_libs/""")
 
 
 class OutputReader:

@@ -1,6 +1,5 @@
 """An about page's picture and links, from its front matter."""
 
-import re
 from typing import Any
 
 from markdown_it.common.normalize_url import validateLink
@@ -8,6 +7,7 @@ from markdown_it.common.normalize_url import validateLink
 from mlblog.extensions import Context
 from mlblog.fields import Fields, as_list, as_text
 from mlblog.markup.links import resolve
+from mlblog.patterns import regex
 
 # Each of Quarto's templates, and the shape of its picture.
 _TEMPLATES = {
@@ -20,8 +20,8 @@ _TEMPLATES = {
 _KEYS = frozenset(
     {"id", "template", "type", "links", "image", "image-alt", "image-title", "image-width", "image-shape"}
 )
-_LENGTH = re.compile(r"\d{1,4}(?:\.\d+)?(?:px|r?em|in|cm|vw|%)?")
-_OPENING_ICON = re.compile(r"\s*\{\{<\s*(?:fa|ai|bi)\s+(?:brands\s+)?([\w-]+)[^<>]*>\}\}")
+_LENGTH = regex(r"\d{1,4}(?:\.\d+)?(?:px|r?em|in|cm|vw|%)?")
+_OPENING_ICON = regex(r"\s*\{\{<\s*(?:fa|ai|bi)\s+(?:brands\s+)?([\w-]+)[^<>]*>\}\}")
 
 
 def add_profile(context: Context) -> None:

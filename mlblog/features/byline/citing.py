@@ -12,6 +12,7 @@ from mlblog.markup.html import escape
 from mlblog.markup.links import link_html
 from mlblog.markup.plain_text import one_line
 from mlblog.model.article import Target
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 # A CSL type: the BibTeX type, the field for its container, and Scholar's tag for that.
@@ -23,7 +24,7 @@ _KINDS = {
     "thesis": ("phdthesis", "school", "dissertation_institution"),
 }
 _BLOG_POST = ("misc", "howpublished", "journal_title")
-_TEX_SPECIAL = re.compile(r"(\$(?!\s)[^$]+(?<!\s)\$(?!\d))|[&%$#_{}~^\\]")
+_TEX_SPECIAL = regex(r"(\$(?!\s)[^$]+(?<!\s)\$(?!\d))|[&%$#_{}~^\\]")
 _TEX_WORDS = {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}",
               "{": r"\textbraceleft{}", "}": r"\textbraceright{}"}  # fmt: skip
 

@@ -13,6 +13,7 @@ from mlblog.markup.context import Context
 from mlblog.markup.html import attributes_html, escape, given_attributes
 from mlblog.markup.raw_html import Comments
 from mlblog.markup.syntax.tag_html import same_as
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 # The names that Quarto, GitHub and Hexo's themes give to the five kinds.
@@ -34,15 +35,15 @@ _CALLOUT_CLASSES = {"callout": "note"} | {
     for name in ("note", "info", "tip", "success", "warning", "important", "caution", "danger")
     for prefix in ("", "callout-")
 }
-_ALERT = re.compile(r"\[!([A-Za-z][\w-]*)(?:\|[^\]\n]*)?\]([+-]?)(?![(\[])[ \t]*(.*)\n?")
+_ALERT = regex(r"\[!([A-Za-z][\w-]*)(?:\|[^\]\n]*)?\]([+-]?)(?![(\[])[ \t]*(.*)\n?")
 _OBSIDIAN_KINDS = {
     **dict.fromkeys(("hint", "check", "done"), "tip"),
     **dict.fromkeys(("question", "help", "faq", "attention"), "warning"),
     **dict.fromkeys(("failure", "fail", "missing", "bug"), "caution"),
     "example": "important",
 }
-_TAB = re.compile(r"<!--\s*tab\b((?:[^->]|-(?!->)|(?<!--)>){0,200}+)-->")
-_NOTE_STYLE = re.compile(r"no-icon|simple|modern|flat|disabled|fa[a-z]?(?:[ -].*)?")
+_TAB = regex(r"<!--\s*tab\b((?:[^->]|-(?!->)|(?<!--)>){0,200}+)-->")
+_NOTE_STYLE = regex(r"no-icon|simple|modern|flat|disabled|fa[a-z]?(?:[ -].*)?")
 
 
 def setup(app: App) -> None:

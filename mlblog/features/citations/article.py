@@ -1,6 +1,5 @@
 """One article's citations. Each holds a place until the body is written, as their text depends on all."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -20,9 +19,10 @@ from mlblog.features.citations.remembering import remembered
 from mlblog.features.citations.syntax import FIRST_CJK, KEY, Mention
 from mlblog.markup.context import Slot
 from mlblog.markup.html import escape
+from mlblog.patterns import regex
 
 MAX_WORKS = 5_000
-_PLACE = re.compile("\3([0-9]{1,9})\3")
+_PLACE = regex("\3([0-9]{1,9})\3")
 
 
 @dataclass

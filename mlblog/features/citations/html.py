@@ -12,13 +12,14 @@ from mlblog.features.citations.csl.text import Run, Text
 from mlblog.markup.html import escape
 from mlblog.markup.links import link_html
 from mlblog.model.article import Target
+from mlblog.patterns import regex
 
 _TAGS = {
     "sup": "sup", "sub": "sub", "italic": "i", "bold": "b", "code": "code", "underline": "u",
     "small-caps": 'span class="smallcaps"',
 }  # fmt: skip
-_WEB_ADDRESS = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
-_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff]")
+_WEB_ADDRESS = regex(r"(?:https?|ftp)://", re.IGNORECASE)
+_UNPRINTABLE = regex("[\0-\x08\x0b-\x1f\ud800-\udfff]")
 
 
 def text_html(context: Context, text: Text, links_to_list: bool = False) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from mlblog.features.citations.csl.style import Locale
+from mlblog.patterns import regex
 
 _LABELS = re.findall(
     r"\S+",
@@ -10,8 +11,8 @@ _LABELS = re.findall(
     section sub-verbo table verse volume page""",
 )
 _WORD = r"(?:[\w.:()§-]*\d[\w.:()§–-]*(?<![.:])|[ivxlcdm]+\b|[IVXLCDM]+\b)"
-_PLACES = re.compile(rf"{_WORD}(?:(?:\s*[–,&-]+\s*){_WORD})*")
-_IN_BRACES = re.compile(r"\{([^{}]*)\}")
+_PLACES = regex(rf"{_WORD}(?:(?:\s*[–,&-]+\s*){_WORD})*")
+_IN_BRACES = regex(r"\{([^{}]*)\}")
 
 
 class Locators:

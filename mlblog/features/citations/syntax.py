@@ -8,15 +8,16 @@ from markdown_it.rules_inline import StateInline
 from mlblog.features.citations.csl.work import Mode
 from mlblog.markup.attributes import reference_kind
 from mlblog.markup.plain_text import one_line
+from mlblog.patterns import regex
 
 # Punctuation is part of a key only between its letters. An email address is no citation.
 _KEY = r"(?<![A-Za-z0-9_/\\])@(?:\{([^\s{}]{1,200})\}|(\w(?:\w|[:.#$%&+?<>~/-](?=\w)|[:/](?=/)){0,200}))"
-KEY = re.compile(_KEY)
+KEY = regex(_KEY)
 FIRST_CJK = "\u2e80"
-_ITEM = re.compile(rf"(-?){_KEY}")
+_ITEM = regex(rf"(-?){_KEY}")
 # Brackets that are not a link's or a span's. Code and maths may hold anything.
-_BRACKETS = re.compile(r"\[(?!\^)((?:\\.|`[^`]{0,200}`|\$[^$\]]{1,200}\$|[^\[\]]){1,2000}+)\](?![({])")
-_PART = re.compile(r"(?:&#?\w+;|\\.|[^;；])+")
+_BRACKETS = regex(r"\[(?!\^)((?:\\.|`[^`]{0,200}`|\$[^$\]]{1,200}\$|[^\[\]]){1,2000}+)\](?![({])")
+_PART = regex(r"(?:&#?\w+;|\\.|[^;；])+")
 
 
 class Mention(NamedTuple):

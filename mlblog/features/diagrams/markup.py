@@ -9,9 +9,10 @@ from mlblog.extensions import App, Context
 from mlblog.markup.code.fence_info import language_of
 from mlblog.markup.figures import open_figure
 from mlblog.markup.html import escape
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
-_OPTION = re.compile(r"^%%\| *([\w-]+): *(.*)\n", re.M)
+_OPTION = regex(r"^%%\| *([\w-]+): *(.*)\n", re.M)
 
 
 def setup(app: App) -> None:

@@ -11,6 +11,7 @@ from mlblog.extensions import Context
 from mlblog.markup.plain_text import one_line
 from mlblog.markup.portable import imports_in, is_for_posts, own_code, parse_code, zipped
 from mlblog.model.config import SHARED_CODE
+from mlblog.patterns import regex
 from mlblog.site.locations import DamagedPictureError, without_location
 
 MOST_BYTES = 20_000_000
@@ -29,9 +30,9 @@ _folder = os.path.join(_home, {folder!r})
 os.makedirs(_folder, exist_ok=True)
 os.chdir(_folder)
 sys.path[:0] = [_folder, os.path.join(_home, {shared!r}), _home]"""
-_PATH = re.compile(r"(?!\w+://)(?:.{0,200}\.[A-Za-z]\w{1,7}|[.~]{0,2}/\w.{0,200}|[\w./-]{1,200}/)")
+_PATH = regex(r"(?!\w+://)(?:.{0,200}\.[A-Za-z]\w{1,7}|[.~]{0,2}/\w.{0,200}|[\w./-]{1,200}/)")
 # A name, extras and versions: no path or URL, which leads nowhere for a reader and may hold a token.
-_PLAIN_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)(?:\[[\w,. -]*\])?(?: *[<>=!~]=?[\w.*+!, <>=~]*)?")
+_PLAIN_REQUIREMENT = regex(r"([A-Za-z0-9][\w.-]*)(?:\[[\w,. -]*\])?(?: *[<>=!~]=?[\w.*+!, <>=~]*)?")
 
 
 def preparation(context: Context, name: str, codes: Sequence[str]) -> tuple[str, str] | None:

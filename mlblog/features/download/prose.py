@@ -8,10 +8,11 @@ from turbohtml import Element, Markdown, Text, parse_fragment
 
 from mlblog.extensions import Context
 from mlblog.markup.html import escape
+from mlblog.patterns import regex
 
 _LITERAL = "mlblog-literal"  # an element whose text is Markdown already
 _CUT = "\ue000"
-_CUT_LINE = re.compile(rf"^.*{_CUT}(\d+).*$", re.MULTILINE)
+_CUT_LINE = regex(rf"^.*{_CUT}(\d+).*$", re.MULTILINE)
 # What a reader of the page does not see, or sees only as a control.
 _UNSEEN = (
     "[hidden], [style*='display:none' i], [style*='display: none' i], template, a.anchor, a.footnote-backref,"

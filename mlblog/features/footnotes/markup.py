@@ -1,6 +1,5 @@
 """mdit-py-plugins' footnotes, with the ids and classes that markdown-it gives them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -15,8 +14,9 @@ from mlblog.extensions import App, Context
 from mlblog.markup.dispatch import rule_named, starts_with
 from mlblog.markup.syntax.hidden import hidden_token
 from mlblog.markup.syntax.messages import message_token
+from mlblog.patterns import regex
 
-_MARK = re.compile(r"\[\^[^\s\]]{1,100}\]")
+_MARK = regex(r"\[\^[^\s\]]{1,100}\]")
 
 
 def setup(app: App) -> None:

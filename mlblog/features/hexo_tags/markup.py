@@ -17,11 +17,12 @@ from mlblog.markup.html import escape
 from mlblog.markup.links import find_post, image_html, link_html, resolve
 from mlblog.markup.syntax.tag_html import same_as
 from mlblog.model.article import Target
+from mlblog.patterns import regex
 
-_URL = re.compile(r"(?:[a-z]+:)?//|www\.|[/#]|mailto:")
-_FILE = re.compile(r".*/|.+\.\w{2,5}$")
-_SIZE = re.compile(r"\d+(?:px|%)?")
-_TITLE_AND_ALT = re.compile(r"""["']([^"']*)["']\s*(?:["']([^"']*)["'])?""")
+_URL = regex(r"(?:[a-z]+:)?//|www\.|[/#]|mailto:")
+_FILE = regex(r".*/|.+\.\w{2,5}$")
+_SIZE = regex(r"\d+(?:px|%)?")
+_TITLE_AND_ALT = regex(r"""["']([^"']*)["']\s*(?:["']([^"']*)["'])?""")
 _OTHER_NAMES = {
     "quote": "blockquote",
     "centerquote": "cq",

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from mlblog.extensions import App
 from mlblog.fields import as_list, as_text
+from mlblog.patterns import regex
 from mlblog.textfile import decode
 from mlblog.urls import is_local
 
@@ -30,7 +31,7 @@ _PLACES = {
     "margin-footer": "end_html",
     "include-after-body": "end_html",
 }
-_CSS_ADDRESS = re.compile(r"""url\(\s*["']?([^"')\s]+)|@import\s+["']([^"']+)""")
+_CSS_ADDRESS = regex(r"""url\(\s*["']?([^"')\s]+)|@import\s+["']([^"']+)""")
 
 
 def setup(app: App) -> None:

@@ -8,16 +8,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mlblog.patterns import regex
+
 if TYPE_CHECKING:
     from resvg import usvg
 
 WIDTH, HEIGHT = 1200, 630
 _MARGIN = 20
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg"'
-_VIEW_BOX = re.compile(r'<svg[^>]* viewBox="(\S+) (\S+) (\S+) (\S+)"[^>]*>')
-_LIGHT_COLOUR = re.compile(r"var\(--\w+,([^()]*)\)")
-_TEXT = re.compile(r"(<text[^>]*>)([^<]*)</text>")
-_FIRST_FAMILY = re.compile(r"px '([^']*)'")
+_VIEW_BOX = regex(r'<svg[^>]* viewBox="(\S+) (\S+) (\S+) (\S+)"[^>]*>')
+_LIGHT_COLOUR = regex(r"var\(--\w+,([^()]*)\)")
+_TEXT = regex(r"(<text[^>]*>)([^<]*)</text>")
+_FIRST_FAMILY = regex(r"px '([^']*)'")
 _OWN_FAMILY = "DejaVu Sans"
 _HAN_FAMILIES = "'PingFang SC','Microsoft YaHei','Noto Sans CJK SC'"
 _NO_CHARACTER = "\U0010fffd"

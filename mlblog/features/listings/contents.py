@@ -1,7 +1,6 @@
 """What a listing's `contents` name: the site's pages, and items that are written out in YAML."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,12 +11,13 @@ from mlblog.config.globs import quarto_matcher
 from mlblog.extensions import Context
 from mlblog.fields import Fields, as_list, as_text
 from mlblog.markup.links import resolve
+from mlblog.patterns import regex
 from mlblog.sources.dates import read_date
 from mlblog.textfile import decode
 from mlblog.urls import is_local
 
-_WILDCARD = re.compile(r"[*?[{]")
-_SPECIAL = re.compile(r"[*?[\]{}()!+@|]")
+_WILDCARD = regex(r"[*?[{]")
+_SPECIAL = regex(r"[*?[\]{}()!+@|]")
 
 Entry = dict[str, Any]  # `source` for a page, and `own` for the fields that YAML gives
 

@@ -1,10 +1,10 @@
 """One listing's options, as Quarto spells them."""
 
-import re
 from typing import Any
 
 from mlblog.errors import closest
 from mlblog.fields import Fields, as_list, as_text
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 # The fields and the page size of each type.
@@ -36,7 +36,7 @@ WITHOUT_EFFECT = frozenset(
         "image-lazy-loading",
     }
 )
-_LENGTH = re.compile(r"\d{1,4}(?:\.\d+)?(?:px|r?em|in|cm|vh)?")
+_LENGTH = regex(r"\d{1,4}(?:\.\d+)?(?:px|r?em|in|cm|vh)?")
 
 
 def read_options(fields: Fields, has_categories: bool) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Quarto's `.column-*` classes, `.aside`, the cell option `column`, and footnotes in the margin."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,8 +8,9 @@ from markdown_it.token import Token
 from mlblog.extensions import App, Context
 from mlblog.markup.context import BLOCK_EDGE, as_block
 from mlblog.markup.nesting import closer
+from mlblog.patterns import regex
 
-_CLASS = re.compile(r"aside|column-(margin|body-outset|page|screen)(?:-(?:inset|shaded|left|right))*")
+_CLASS = regex(r"aside|column-(margin|body-outset|page|screen)(?:-(?:inset|shaded|left|right))*")
 _IN_A_NOTE = {"paragraph_open", "paragraph_close", "inline", "footnote_anchor"}
 
 

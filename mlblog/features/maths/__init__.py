@@ -1,6 +1,5 @@
 """TeX in Markdown, typeset as MathML, and the font that it needs."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -8,9 +7,10 @@ from mlblog.extensions import App, File, SiteView
 from mlblog.features.maths.settings import MathsStyle, read_style
 from mlblog.fields import Fields
 from mlblog.model.post import Post
+from mlblog.patterns import regex
 
 _FONT_PATH = "theme/maths.woff"
-_MAY_BE_MARKED = re.compile(r"[$`]|\\\(")
+_MAY_BE_MARKED = regex(r"[$`]|\\\(")
 
 
 def setup(app: App) -> None:

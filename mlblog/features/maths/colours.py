@@ -1,13 +1,13 @@
 """Colours as CSS, KaTeX, MathJax and xcolor spell them."""
 
-import re
 from functools import lru_cache
 
 from math_core import LatexError, LatexToMathML
 
 from mlblog.features.maths.macros import TexError
+from mlblog.patterns import regex
 
-_HEX = re.compile(r"#?((?:[0-9a-fA-F]{3}){1,2})")
+_HEX = regex(r"#?((?:[0-9a-fA-F]{3}){1,2})")
 _FULL = {"rgb": 1, "RGB": 255, "gray": 1}  # the largest value in each of xcolor's models
 
 

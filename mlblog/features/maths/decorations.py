@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mlblog.features.maths.colours import hex_colour
 from mlblog.features.maths.macros import TexError, argument
+from mlblog.patterns import regex
 
 _ARGUMENT = r"\s*\{([^{}]*)\}"
 _OPTION = r"\s*(?:\[([^\[\]]*)\])?"
@@ -25,12 +26,10 @@ _ARGUMENTS = {
     "rule": _OPTION + _ARGUMENT * 2,
 }
 _SHORTHANDS = "red|green|blue|orange|pink|purple|gray"  # KaTeX's \red{x}
-_LENGTH = re.compile(r"\s*([-+]?(?:\d{1,4}\.?\d*|\.\d+))\s*(em|ex|mu|pt|px|mm|cm|in)\s*")
-_COMMAND = re.compile(
-    rf"\\(?:({'|'.join(_ARGUMENTS)}|{_SHORTHANDS})(?![a-zA-Z])|\\(?:\[({_LENGTH.pattern})\])?)"
-)
+_LENGTH = regex(r"\s*([-+]?(?:\d{1,4}\.?\d*|\.\d+))\s*(em|ex|mu|pt|px|mm|cm|in)\s*")
+_COMMAND = regex(rf"\\(?:({'|'.join(_ARGUMENTS)}|{_SHORTHANDS})(?![a-zA-Z])|\\(?:\[({_LENGTH.pattern})\])?)")
 _EMS = {"em": 1, "ex": 0.43, "mu": 1 / 18, "pt": 0.1, "px": 1 / 16, "mm": 0.285, "cm": 2.85, "in": 7.23}
-_SCHEME = re.compile(r"([^/?#]*):")
+_SCHEME = regex(r"([^/?#]*):")
 _ROW_DEPTH = 0.3  # em, below the baseline of an ordinary row
 _BORDER = "padding:.25em;border:.06em solid"
 

@@ -3,11 +3,12 @@
 import re
 
 from mlblog.features.maths.macros import TexError
+from mlblog.patterns import regex
 
-_DIAGRAM = re.compile(r"\\begin\{CD\}((?:(?!\\begin\{CD\}).)*?)\\end\{CD\}", re.S)
+_DIAGRAM = regex(r"\\begin\{CD\}((?:(?!\\begin\{CD\}).)*?)\\end\{CD\}", re.S)
 # A label ends at the arrow's own sign, unless that is between braces or in a command's name.
 _LABEL = r"((?:\{(?:[^{}]|\{[^{}]*\})*+\}|\\[a-zA-Z]++|(?!\1)[^@{])*+)"
-_ARROW = re.compile(rf"@(?:([<>VA]){_LABEL}\1{_LABEL}\1|([=|.]))")
+_ARROW = regex(rf"@(?:([<>VA]){_LABEL}\1{_LABEL}\1|([=|.]))")
 _COMMANDS = {">": r"\xrightarrow", "<": r"\xleftarrow", "V": r"\downarrow", "A": r"\uparrow"}
 _UNLABELLED = {"=": r"\xlongequal{}", "|": r"\Big\|", ".": ""}
 

@@ -6,6 +6,7 @@ from html import unescape as unescape_html
 from types import MappingProxyType
 
 from mlblog.features.maths.diagrams import diagrams_as_arrays
+from mlblog.patterns import regex
 
 _OPERATORS = ("sgn", "sign", "tr", "Tr", "rank", "diag", "lcm", "arccot", "sech", "csch")
 _IGNORED = (
@@ -79,31 +80,31 @@ STAND_INS = MappingProxyType(
 )
 
 _ADDRESS = r"\\(?:href|url)\s*\{[^{}]*\}"
-_ESCAPE = re.compile(_ADDRESS + r"|\\\\\\\\|\\\\\\(?=\s|$)|\\\\[{}|,;!%#]?|\\[^a-zA-Z]|(?<=\d)%|%.*")
-_SYMBOL_COMMAND = re.compile(r"\\[^a-zA-Z,;!{}|]")
-_DOUBLED_COMMAND = re.compile(r"(?<!\\)\\\\[a-zA-Z]{3}")
-_SINGLE_COMMAND = re.compile(r"(?<!\\)\\[a-zA-Z]")
-_SIZER = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)\s*$")
+_ESCAPE = regex(_ADDRESS + r"|\\\\\\\\|\\\\\\(?=\s|$)|\\\\[{}|,;!%#]?|\\[^a-zA-Z]|(?<=\d)%|%.*")
+_SYMBOL_COMMAND = regex(r"\\[^a-zA-Z,;!{}|]")
+_DOUBLED_COMMAND = regex(r"(?<!\\)\\\\[a-zA-Z]{3}")
+_SINGLE_COMMAND = regex(r"(?<!\\)\\[a-zA-Z]")
+_SIZER = regex(r"\\(?:left|right|[bB]igg?[lr]?)\s*$")
 
 _GROUP = r"\{(?:[^{}\\]|\\.|\{(?:[^{}\\]|\\.|\{[^{}]*+\})*+\})*+\}"
 _SCRIPT = rf"\s*({_GROUP}|\\[a-zA-Z]+(?:{_GROUP})?|[^\s\\{{])"
-_TEXT = re.compile(rf"(\\(?:text(?:rm|bf|it|sf|tt|normal|up|md)?|(?:[mhf]|frame)box))\s*({_GROUP})", re.S)
-_IN_TEXT = re.compile(
+_TEXT = regex(rf"(\\(?:text(?:rm|bf|it|sf|tt|normal|up|md)?|(?:[mhf]|frame)box))\s*({_GROUP})", re.S)
+_IN_TEXT = regex(
     r"\$([^$]+)\$|\\\(([^()]+)\\\)|(\\(?!text|color|q?quad|l?dots|eqref|ref|[A-Za-z]\b)[a-zA-Z]++)(?!\{)"
     rf"|(\\color\[HTML\]\{{\d+\}})|(\\decorated\{{\d+\}})\s*({_GROUP})|\\.|[_^&#]"
 )
-_OPERATOR = re.compile(rf"\\mathop\s*({_GROUP})\s*(\\(?:no)?limits)?\s*_{_SCRIPT}(?:\s*\^{_SCRIPT})?", re.S)
-_NAMED_OPERATOR = re.compile(rf"\\operatorname(\*|withlimits)?\s*({_GROUP})?(\s*\\limits)?", re.S)
-_PLAIN_NAME = re.compile(r"\{(?:[^\W_]|[ .*'-]|\\[,; ])*\}")
+_OPERATOR = regex(rf"\\mathop\s*({_GROUP})\s*(\\(?:no)?limits)?\s*_{_SCRIPT}(?:\s*\^{_SCRIPT})?", re.S)
+_NAMED_OPERATOR = regex(rf"\\operatorname(\*|withlimits)?\s*({_GROUP})?(\s*\\limits)?", re.S)
+_PLAIN_NAME = regex(r"\{(?:[^\W_]|[ .*'-]|\\[,; ])*\}")
 # MathJax lets a switch such as \color or \rm stand alone as a script, or before a command without braces.
-_LOOSE_ARGUMENT = re.compile(
+_LOOSE_ARGUMENT = regex(
     rf"([_^]|\\decorated\{{\d+\}})\s*((?:\\color\[HTML\]\{{\d+\}}|\\(?:rm|bf|it|sf|tt|cal)\b){_SCRIPT}"
     rf"|(?<=\}})\\[a-zA-Z]+(?:{_GROUP})+)",
     re.S,
 )
-_MAY_BE_LOOSE = re.compile(r"\\(?:color|decorated|(?:rm|bf|it|sf|tt|cal)\b)")
-_COLUMNS = re.compile(rf"\\begin\{{array\}}\s*(?:\[[tbc]\])?\s*({_GROUP})?")
-_RESPELT = re.compile(
+_MAY_BE_LOOSE = regex(r"\\(?:color|decorated|(?:rm|bf|it|sf|tt|cal)\b)")
+_COLUMNS = regex(rf"\\begin\{{array\}}\s*(?:\[[tbc]\])?\s*({_GROUP})?")
+_RESPELT = regex(
     r"\\(?:(cr|newline)(?![a-zA-Z])|(?:(left|right|[bB]igg?[lr]?)\s*([<>]))"
     r"|(?:require|vspace\*?)\{[^{}]*\}|(hspace)\*|unicode\{(x[0-9a-fA-F]{2,5}|\d{2,6})\}"
     r"|(begin|end)\{(?:(aligned|align)at(\*?)\}(?:\{\d+\})?|(?:small)?([pbBvV]?matrix|[dr]?cases)\*?\}(?:\[[lcr]\])?)|\\)"

@@ -8,13 +8,14 @@ import re
 from typing import NamedTuple
 
 from mlblog.features.maths.spans import MAX_LENGTH
+from mlblog.patterns import regex
 
-_COMMAND = re.compile(r"\\([a-zA-Z]+|.)", re.S)
-_TOKEN = re.compile(r"\s*(\\[a-zA-Z]+|\\.|[^}\s])", re.S)
-_BRACE = re.compile(r"\\.|[{}]", re.S)
-_OPTION = re.compile(r"\s*\[((?:[^\]{}]|\{[^{}]*\})*+)\]")
-_PARAMETER = re.compile(r"\\.|##|#([1-9])(?![0-9a-fA-F]{5}\})", re.S)
-_DEFINITION = re.compile(r"(\*?)\s*\{?\s*\\([a-zA-Z]+|.)\s*\}?\s*(?:\[(\d)\]|((?:#\d\s*)+)|=)?")
+_COMMAND = regex(r"\\([a-zA-Z]+|.)", re.S)
+_TOKEN = regex(r"\s*(\\[a-zA-Z]+|\\.|[^}\s])", re.S)
+_BRACE = regex(r"\\.|[{}]", re.S)
+_OPTION = regex(r"\s*\[((?:[^\]{}]|\{[^{}]*\})*+)\]")
+_PARAMETER = regex(r"\\.|##|#([1-9])(?![0-9a-fA-F]{5}\})", re.S)
+_DEFINITION = regex(r"(\*?)\s*\{?\s*\\([a-zA-Z]+|.)\s*\}?\s*(?:\[(\d)\]|((?:#\d\s*)+)|=)?")
 _DEFINERS = frozenset(
     (
         "newcommand",
@@ -28,7 +29,7 @@ _DEFINERS = frozenset(
         "let",
     )
 )
-_DEFINER = re.compile(rf"\\(?:{'|'.join(sorted(_DEFINERS))})")
+_DEFINER = regex(rf"\\(?:{'|'.join(sorted(_DEFINERS))})")
 _BUILT_IN = "\0"  # stands for the backslash of a command that `\let` has saved from being redefined
 _WORK_PER_FORMULA = 5 * MAX_LENGTH  # characters written in expanding it
 _WORK_PER_CALL = 20

@@ -9,6 +9,7 @@ from mlblog.features.maths.decorations import Decoration, by_tag
 from mlblog.features.maths.dialect import STAND_INS
 from mlblog.features.maths.macros import TexError
 from mlblog.features.maths.portable import make_portable
+from mlblog.patterns import regex
 
 MAX_DEPTH = 100  # math-core recurses, and overflowing its stack ends the process
 MAX_UNCLOSED = 8  # its time doubles with each bracket that a group leaves open
@@ -18,14 +19,14 @@ _OPENS = (
     r"|l(?:angle|ang|brace|brack|paren|ceil|floor|[vV]ert|group|moustache|lbracket|Brace|Brack|Angle)(?![a-zA-Z]))"
 )
 _CLOSES = r"[)\]⟩⌉⌋⟧]|\\(?:\}|r(?:angle|ang|brace|brack|paren|ceil|floor|[vV]ert|rbracket)(?![a-zA-Z]))"
-_OPENER = re.compile(_OPENS)
-_NESTING = re.compile(
+_OPENER = regex(_OPENS)
+_NESTING = regex(
     rf"(?P<enter>\{{|\\left\b\s*(?:{_OPENS})?)|(?P<leave>\}}|\\right\b\s*(?:{_CLOSES})?)|(?P<cell>&|\\\\)"
     rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|\\."
 )
-_CONTAINER = re.compile(r"<(/?)(mrow|mtable|mfrac|menclose)([^>]*)>")
-_SIZES = re.compile(r' (?:scriptlevel|displaystyle)="[^"]*"')
-_TABLE_LEVEL = re.compile(r' scriptlevel="[^"]*"')
+_CONTAINER = regex(r"<(/?)(mrow|mtable|mfrac|menclose)([^>]*)>")
+_SIZES = regex(r' (?:scriptlevel|displaystyle)="[^"]*"')
+_TABLE_LEVEL = regex(r' scriptlevel="[^"]*"')
 
 
 @lru_cache(maxsize=4096)

@@ -8,25 +8,27 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from mlblog.patterns import regex
+
 MARK = "mlblogmark"
 
 _GROUP = r"\{((?:[^{}]|\{[^{}]*\})*+)\}"
-_NUMBERING = re.compile(
+_NUMBERING = regex(
     rf"\\(?:tag(?![a-zA-Z])\s*(\*?)\s*(?:{_GROUP}|(\w))|label(?![a-zA-Z])\s*(?:{_GROUP}|(\w))"
     r"|(nonumber|notag)(?![a-zA-Z]))|\\\\"
 )
-_STRUCTURE = re.compile(
+_STRUCTURE = regex(
     r"(\\begin\{[^{}]*\}|\\left(?![a-zA-Z])|\{)|(\\end\{[^{}]*\}|\\right(?![a-zA-Z])|\})"
     r"|(\\\\)|(&)|\\[^a-zA-Z]",
     re.S,
 )
-_OUTER = re.compile(r"\\begin\{([a-z]+)(\*?)\}(.*)\\end\{\1\2\}", re.S)
-_NESTED = re.compile(
+_OUTER = regex(r"\\begin\{([a-z]+)(\*?)\}(.*)\\end\{\1\2\}", re.S)
+_NESTED = regex(
     r"(\\(?:begin|end))\{(equation|displaymath|align|flalign|eqnarray|gather|multline|split)\*?\}"
 )
 _NUMBERED = ("equation", "align", "flalign", "eqnarray", "gather", "multline")
 _UNNUMBERED = ("displaymath", "aligned", "gathered", "split")
-_MIDDLE_COLUMN = re.compile(r"(?<!\\)&([^&{}]{0,20})&")
+_MIDDLE_COLUMN = regex(r"(?<!\\)&([^&{}]{0,20})&")
 
 
 class Number(NamedTuple):

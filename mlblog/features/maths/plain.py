@@ -6,33 +6,39 @@ from functools import lru_cache
 from html import unescape
 
 from mlblog.markup.plain_text import one_line
+from mlblog.patterns import regex
 
-# An element with only text in it, or else any one tag.
-_PIECE = re.compile(r"<(\w+)([^>]*)>([^<]*)</\1>|<(/?\w+)([^>]*)>")
+# An element with only text in it, or any one tag, or text between tags.
+_PIECE = regex(r"<(\w+)([^>]*)>([^<]*)</\1>|<(/?\w+)([^>]*)>|([^<]+)")
+_VOID = ("wbr", "br", "img")
 _SPACED = frozenset(("&lt;", "&gt;", *"=≠≤≥≈≡∼∝∈⊂⊆→←⇒⟹⇔↦+−×∣"))
-_SIMPLE = re.compile(r"[^ +−/,]*|\([^()]*\)")
+_SIMPLE = regex(r"[^ +−/,]*|\([^()]*\)")
 _RAISED = dict(zip("0123456789+−=()inT⊤′″∗*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᵀ′″**", strict=True))
 _LOWERED = dict(zip("0123456789+−=()aehijklmnpstx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₚₛₜₓ", strict=True))
 _COMBINING = dict(
     zip("ˆ\u0302¯‾˜˙¨ˇ→", "\u0302\u0302\u0304\u0304\u0303\u0307\u0308\u030c\u20d7", strict=True)
 )
 # Few text fonts have the bold and italic letters of maths, and nobody types them.
-_STYLED = re.compile("[\U0001d400-\U0001d7ff]|[\ufe00\ufe01\u2063]")
+_STYLED = regex("[\U0001d400-\U0001d7ff]|[\ufe00\ufe01\u2063]")
 
 
 @lru_cache(maxsize=4096)
 def plain_text(html: str) -> str:
     parts: list[str] = []  # the texts of the innermost open element's children
     outer: list[tuple[str, str, list[str]]] = []
-    for leaf, leaf_attributes, text, name, attributes in _PIECE.findall(html):
+    for leaf, leaf_attributes, text, name, attributes, between in _PIECE.findall(html):
         if leaf:
             is_spaced = leaf == "mo" and text in _SPACED and 'lspace="0"' not in leaf_attributes
-            parts.append(f" {text} " if is_spaced or (leaf == "mspace" and _is_gap(leaf_attributes)) else text)
+            parts.append(
+                f" {text} " if is_spaced or (leaf == "mspace" and _is_gap(leaf_attributes)) else text
+            )
+        elif between:
+            parts += [] if between.isspace() else [between]
         elif name[0] == "/":
             name, attributes, siblings = outer.pop()
             siblings.append(_compose(name, attributes, parts))
             parts = siblings
-        elif not attributes.endswith("/"):
+        elif not attributes.endswith("/") and name not in _VOID:
             outer.append((name, attributes, parts))
             parts = []
         elif name == "mspace" and _is_gap(attributes):

@@ -5,6 +5,8 @@ None depends on which engine reads it, so formulas also hold up in a feed, where
 
 import re
 
+from mlblog.patterns import regex
+
 _AXIS = 0.258  # em; brackets are centred at this height, as is a minus
 
 
@@ -35,9 +37,9 @@ _REPLACEMENTS = {
         for element in ("mover", "munder")
     },
 }
-_LAST_OF_STACK = re.compile(r"<mo(?: stretchy=\"\w+\")?>.</mo></m(?:ov|und)er>")
-_SIZED = re.compile(r'<mo [^>]*minsize="([\d.]+)em"[^>]*>.</mo>')
-_GROWING = re.compile(r'<mo(?=(?: [lr]space="[^"]*")*+>[][(){}|‖⟨⟩⌊⌋⌈⌉])')
+_LAST_OF_STACK = regex(r"<mo(?: stretchy=\"\w+\")?>.</mo></m(?:ov|und)er>")
+_SIZED = regex(r'<mo [^>]*minsize="([\d.]+)em"[^>]*>.</mo>')
+_GROWING = regex(r'<mo(?=(?: [lr]space="[^"]*")*+>[][(){}|‖⟨⟩⌊⌋⌈⌉])')
 
 
 def make_portable(mathml: str) -> str:

@@ -12,11 +12,12 @@ from markdown_it.rules_inline import StateInline
 from mlblog.features.maths import spans
 from mlblog.markup.dispatch import rule_named, starts_with
 from mlblog.markup.syntax.tables import HIDDEN_BAR
+from mlblog.patterns import regex
 
-_DISPLAY_OPENER = re.compile(r"\$\$|\\\[|\\begin\{")
-_UNDERLINE = re.compile(r"(?:-+|=+)[ \t]*")
-_TABLE = re.compile(r"^(?=.*\|).*+\n[ \t>]*+([|:-][|: \t-]++)$(?:\n.*\S.*)*", re.M)
-_BAR = re.compile(r"(?<!\\)\|")
+_DISPLAY_OPENER = regex(r"\$\$|\\\[|\\begin\{")
+_UNDERLINE = regex(r"(?:-+|=+)[ \t]*")
+_TABLE = regex(r"^(?=.*\|).*+\n[ \t>]*+([|:-][|: \t-]++)$(?:\n.*\S.*)*", re.M)
+_BAR = regex(r"(?<!\\)\|")
 
 
 def maths_plugin(md: MarkdownIt) -> None:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from mlblog.patterns import regex
+
 MAX_LENGTH = 10_000  # characters in a formula
 
 
@@ -24,42 +26,40 @@ _TEXT = _TEXT_OPENER + r"(?:[^{}\n]|\{[^{}\n]*\}){0,200}+\}"
 # The dollars in `\text{if $x$}` close nothing. Only so many are passed over, to keep the search short.
 _INNER = _TEXT_OPENER + r"(?:[^{}$\n]*+\$[^$\n]++\$){1,9}+[^{}$\n]*+\}"
 _INLINE_RUN = rf"(?:[^$\\`]++|(?!{_INNER})\\.|{_EXPRESSION})*+"
-_INLINE = re.compile(rf"\$({_INLINE_RUN}(?:{_INNER}{_INLINE_RUN}){{0,20}}+)\$", re.S)
-_DISPLAY = re.compile(r"\$\$(?!\$)((?:[^$\\]++|\\.|\$(?!\$))++)\$\$", re.S)
+_INLINE = regex(rf"\$({_INLINE_RUN}(?:{_INNER}{_INLINE_RUN}){{0,20}}+)\$", re.S)
+_DISPLAY = regex(r"\$\$(?!\$)((?:[^$\\]++|\\.|\$(?!\$))++)\$\$", re.S)
 # Hexo eats one backslash, so its authors doubled them.
 _BRACKETED = {
-    "\\(": re.compile(r"\\\(((?:[^\\]++|\\[^()])++)\\\)"),
-    "\\[": re.compile(r"\\\[((?:[^\\]++|\\[^\[\]])++)\\\]"),
-    "\\\\(": re.compile(r"\\\\\(((?:[^\\]++|\\\\\\\\|\\(?!\\[()]))++)\\\\\)"),
-    "\\\\[": re.compile(r"\\\\\[((?:[^\\]++|\\\\\\\\|\\(?!\\[\[\]]))++)\\\\\]"),
+    "\\(": regex(r"\\\(((?:[^\\]++|\\[^()])++)\\\)"),
+    "\\[": regex(r"\\\[((?:[^\\]++|\\[^\[\]])++)\\\]"),
+    "\\\\(": regex(r"\\\\\(((?:[^\\]++|\\\\\\\\|\\(?!\\[()]))++)\\\\\)"),
+    "\\\\[": regex(r"\\\\\[((?:[^\\]++|\\\\\\\\|\\(?!\\[\[\]]))++)\\\\\]"),
 }
-_ENVIRONMENT = re.compile(
+_ENVIRONMENT = regex(
     r"\\(begin|end)\{((?:equation|align|alignat|aligned|alignedat|flalign|eqnarray|gather|gathered|multline"
     r"|split|displaymath|array|[dr]?cases|(?:[pbBvV]|small)?matrix)(?:\\?\*)?)\}"
 )
-_REFERENCE = re.compile(r"\\(?:eq)?ref\{[^{}\\\n]+\}")
-_CANDIDATE = re.compile(r"`+|\$+|\\.")
-_BACKTICKS = re.compile(r"`+")
+_REFERENCE = regex(r"\\(?:eq)?ref\{[^{}\\\n]+\}")
+_CANDIDATE = regex(r"`+|\$+|\\.")
+_BACKTICKS = regex(r"`+")
 
-_NOT_PROSE = re.compile(rf"{_EXPRESSION}|{_TEXT}|\\(?:begin|end|label|math[a-z]+|operatorname)\{{[^{{}}]*\}}")
-_SURELY_TEX = re.compile(
+_NOT_PROSE = regex(rf"{_EXPRESSION}|{_TEXT}|\\(?:begin|end|label|math[a-z]+|operatorname)\{{[^{{}}]*\}}")
+_SURELY_TEX = regex(
     r"^\\[ ,;]|\d\\%|\\(?:[a-z]{2}|[A-Z][a-z]+\b(?![\\.]))|[\w)}\]|]\^[\w{(\\*+-]|_\{|`\{python\}"
 )
-_WORD = re.compile(
-    r"(?<![\w\\{])(?!d[a-z]\b)[A-Za-z]{2,}(?![\w(\[{^])|[\u3000-\u9fff\uac00-\ud7af，：；（）]"
-)
-_SENTENCE = re.compile(r"(?<![\\\w])[A-Za-z]{2,}(?:,? [A-Za-z]{2,}){3}|。|\$|^[ >]*#+ ", re.M)
-_MARKUP = re.compile(r"://|</[a-z]+>|\]\([^()\s]*[./#][a-z]{2}")
-_BLANK_LINE = re.compile(r"\n[ \t>]*\n")
+_WORD = regex(r"(?<![\w\\{])(?!d[a-z]\b)[A-Za-z]{2,}(?![\w(\[{^])|[\u3000-\u9fff\uac00-\ud7af，：；（）]")
+_SENTENCE = regex(r"(?<![\\\w])[A-Za-z]{2,}(?:,? [A-Za-z]{2,}){3}|。|\$|^[ >]*#+ ", re.M)
+_MARKUP = regex(r"://|</[a-z]+>|\]\([^()\s]*[./#][a-z]{2}")
+_BLANK_LINE = regex(r"\n[ \t>]*\n")
 # Tildes are spaces in TeX, so they count as a fence only where a later line closes it.
-_FENCE_START = re.compile(r"^[ >]*~~~(?![^\n]*[\\^$])", re.M)
-_FENCE_END = re.compile(r"^[ >]*~~~+[ \t]*$", re.M)
-_VARIABLE = re.compile(r"\{\w+\}.*|\([a-z]{2,}[^()]*\)|[A-Za-z]{3}\w*", re.S)
-_PROSE_START = re.compile(r"""[)）"，。、]|[:.][A-Za-z]{2}|'[\s,.\u3000-\u9fff]""")
-_NAME_START = re.compile(r"[A-Za-z0-9_{\\]")
-_RELATION = re.compile(r"[=<>]")
-_CLAUSE = re.compile(r"。|^[^=]*[\u4e00-\u9fff]，[^=]*$|^[和或与及]$")
-_CITATION = re.compile(r"[\d\s,.:;^–—-]*")
+_FENCE_START = regex(r"^[ >]*~~~(?![^\n]*[\\^$])", re.M)
+_FENCE_END = regex(r"^[ >]*~~~+[ \t]*$", re.M)
+_VARIABLE = regex(r"\{\w+\}.*|\([a-z]{2,}[^()]*\)|[A-Za-z]{3}\w*", re.S)
+_PROSE_START = regex(r"""[)）"，。、]|[:.][A-Za-z]{2}|'[\s,.\u3000-\u9fff]""")
+_NAME_START = regex(r"[A-Za-z0-9_{\\]")
+_RELATION = regex(r"[=<>]")
+_CLAUSE = regex(r"。|^[^=]*[\u4e00-\u9fff]，[^=]*$|^[和或与及]$")
+_CITATION = regex(r"[\d\s,.:;^–—-]*")
 
 
 def match(text: str, start: int, limit: int) -> Span | None:

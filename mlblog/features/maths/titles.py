@@ -1,6 +1,5 @@
 """Formulas and code in a title or a description. The rest of it stays as typed."""
 
-import re
 from collections.abc import Iterator
 from html import escape
 
@@ -8,9 +7,10 @@ from mlblog.features.maths import spans
 from mlblog.features.maths.plain import plain_text
 from mlblog.features.maths.settings import MathsStyle
 from mlblog.features.maths.typesetting import Formula, typeset
+from mlblog.patterns import regex
 
-_CODE = re.compile(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
-_LINK = re.compile(r"</?a\b[^>]*>")  # A title is often a link itself.
+_CODE = regex(r"(?<!`)(`++)(.+?)(?<!`)\1(?!`)")
+_LINK = regex(r"</?a\b[^>]*>")  # A title is often a link itself.
 
 
 def formulas_in(title: str) -> list[Formula]:

@@ -15,13 +15,14 @@ from mlblog.features.maths.settings import MathsStyle
 from mlblog.features.maths.spans import MAX_LENGTH
 from mlblog.features.maths.wrapping import wrap
 from mlblog.markup.plain_text import one_line
+from mlblog.patterns import regex
 
-_NEEDS_ARRANGING = re.compile(r"\\(?:\\|begin|tag|label|no(?:number|tag))")
+_NEEDS_ARRANGING = regex(r"\\(?:\\|begin|tag|label|no(?:number|tag))")
 _ASCII = bytes(range(128))
-_REFERENCE = re.compile(r"\\(eq)?ref\s*\{([^{}]*)\}|\\\\")
-_REFERENCE_MARK = re.compile(r"\x01(\d+)\x02")
-_LONE_REFERENCE = re.compile(r"\\text\{(\x01\d+\x02)\}")
-_NUMBER_MARK = re.compile(rf"<mtext>([^<]*)\({MARK}(\d+)\)</mtext>")
+_REFERENCE = regex(r"\\(eq)?ref\s*\{([^{}]*)\}|\\\\")
+_REFERENCE_MARK = regex(r"\x01(\d+)\x02")
+_LONE_REFERENCE = regex(r"\\text\{(\x01\d+\x02)\}")
+_NUMBER_MARK = regex(rf"<mtext>([^<]*)\({MARK}(\d+)\)</mtext>")
 
 
 class Formula(NamedTuple):

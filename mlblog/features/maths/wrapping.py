@@ -1,12 +1,13 @@
 """Line breaks in long inline formulas, which Chromium and Safari would let run off the page."""
 
-import re
 from functools import lru_cache
 
-_TAG = re.compile(r"<(/?)([a-z]+)[^>]*?(/?)>([^<]*)")
-_SYMBOLS = re.compile(r">([^<\u2061]+)")
+from mlblog.patterns import regex
+
+_TAG = regex(r"<(/?)([a-z]+)[^>]*?(/?)>([^<]*)")
+_SYMBOLS = regex(r">([^<\u2061]+)")
 _BREAK_AFTER = frozenset(("&lt;", "&gt;", *"=≠≤≥≈≡∼∝∈⊂⊆→←⇒⟹⇔+−×,;"))
-_WIDE = re.compile(r"[\u3000-\u9fff\uff00-\uffef=+−×→←]")
+_WIDE = regex(r"[\u3000-\u9fff\uff00-\uffef=+−×→←]")
 _FITS = 24  # narrow symbols that are sure to fit on one line of a phone
 
 

@@ -1,6 +1,5 @@
 """Formulas are gathered while the page is written, and typeset together: one may refer to a later one."""
 
-import re
 from collections.abc import Sequence
 from functools import cache, partial
 from itertools import pairwise
@@ -24,15 +23,16 @@ from mlblog.markup.code.fence_info import language_of
 from mlblog.markup.context import Context, Label, Slot
 from mlblog.markup.dispatch import starts_with
 from mlblog.markup.html import escape
+from mlblog.patterns import regex
 
 _FAILED = "this formula cannot be typeset: "
-_MAY_HOLD_MATHS = re.compile(r"\$|\\[(\[]|\\begin\{")
+_MAY_HOLD_MATHS = regex(r"\$|\\[(\[]|\\begin\{")
 # Hexo's authors put these around `{{` in TeX.
-_RAW_TAG = re.compile(r"\{%-?\s*+(?:end)?raw\s*+-?%\}")
-_CLOSING_PUNCTUATION = re.compile(r"[，。、；：！？）,;:!?)]{1,3}|\.(?!\.)")
+_RAW_TAG = regex(r"\{%-?\s*+(?:end)?raw\s*+-?%\}")
+_CLOSING_PUNCTUATION = regex(r"[，。、；：！？）,;:!?)]{1,3}|\.(?!\.)")
 # A lone letter, digit or command after it: more like `x\_i` than `batch\_size`.
-_LIKELY_SUBSCRIPT = re.compile(r"\\_(?:[a-zA-Z0-9](?![a-zA-Z0-9])|\\[a-zA-Z])")
-_SPECIAL_IN_TEX = re.compile(r"(?<!\\)[%#&$]")
+_LIKELY_SUBSCRIPT = regex(r"\\_(?:[a-zA-Z0-9](?![a-zA-Z0-9])|\\[a-zA-Z])")
+_SPECIAL_IN_TEX = regex(r"(?<!\\)[%#&$]")
 
 
 class _Formulas(list[tuple[Formula, Slot, str]]):

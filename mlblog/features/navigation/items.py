@@ -11,14 +11,15 @@ from msgspec import Struct
 
 from mlblog.features.navigation.icons import icon
 from mlblog.fields import as_list, as_text
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 if TYPE_CHECKING:
     from mlblog.extensions import PostView
 
-_SOURCE = re.compile(r"(?i)(?:\./|/)?([^:#]+\.(?:qmd|rmd|md|markdown|ipynb))(#.*)?")
-_ICON_SHORTCODE = re.compile(r"\{\{< *(\w+) +(?:(?:brands|solid|regular) +)?([\w-]+)[^>]*>\}\}")
-_RULE = re.compile(r"-{3,}")
+_SOURCE = regex(r"(?i)(?:\./|/)?([^:#]+\.(?:qmd|rmd|md|markdown|ipynb))(#.*)?")
+_ICON_SHORTCODE = regex(r"\{\{< *(\w+) +(?:(?:brands|solid|regular) +)?([\w-]+)[^>]*>\}\}")
+_RULE = regex(r"-{3,}")
 
 
 class Item(Struct, frozen=True):

@@ -12,19 +12,18 @@ from mlblog.markup.dispatch import starts_with
 from mlblog.markup.html import escape
 from mlblog.markup.links import find_post, image_html, link_html, resolve
 from mlblog.markup.syntax.headings import heading_slug
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 _NOT_AFTER_CODE = r"(?<![A-Za-z0-9_)\]=!<>])"
-_MARK = re.compile(
+_MARK = regex(
     rf"{_NOT_AFTER_CODE}==(?![\s=>])(?:[^=]|=(?!=)){{1,1000}}+(?<![\s<!,;，；、])==(?![A-Za-z0-9=])"
 )
-_LINK = re.compile(
-    rf"(?:!|{_NOT_AFTER_CODE})\[\[([^\[\]|\n]{{1,300}}+)(?:\|([^\[\]\n]{{0,300}}+))?\]\](?![(\]])"
-)
-_LIKE_A_NAME = re.compile(r"[^\W\d_][^,'\"=$<>]*")
-_SIZE = re.compile(r"(?:(.*)\|)?(\d{1,4})(?:x(\d{1,4}))?")
-_FILE = re.compile(r".+\.(?!md$|qmd$|ipynb$)[A-Za-z]\w{1,4}")
-_PICTURE = re.compile(r".+\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|webm|mov|og[gv]|wav|m4[av]|flac)", re.I)
+_LINK = regex(rf"(?:!|{_NOT_AFTER_CODE})\[\[([^\[\]|\n]{{1,300}}+)(?:\|([^\[\]\n]{{0,300}}+))?\]\](?![(\]])")
+_LIKE_A_NAME = regex(r"[^\W\d_][^,'\"=$<>]*")
+_SIZE = regex(r"(?:(.*)\|)?(\d{1,4})(?:x(\d{1,4}))?")
+_FILE = regex(r".+\.(?!md$|qmd$|ipynb$)[A-Za-z]\w{1,4}")
+_PICTURE = regex(r".+\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|webm|mov|og[gv]|wav|m4[av]|flac)", re.I)
 _CONTENTS = ("[toc]", "[[toc]]", "@[toc]", "[[_toc_]]")
 
 

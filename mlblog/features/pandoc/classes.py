@@ -1,10 +1,9 @@
 """The style sheet for Bootstrap's common classes and for columns' widths, on pages that use them."""
 
-import re
-
 from mlblog.extensions import App, Context
+from mlblog.patterns import regex
 
-_STYLED = re.compile(r'class="(?:[^"]* )?(?:btn|g-col|d-none|text-(?:center|end|muted)|lead|float-|sized)\b')
+_STYLED = regex(r'class="(?:[^"]* )?(?:btn|g-col|d-none|text-(?:center|end|muted)|lead|float-|sized)\b')
 
 
 def setup(app: App) -> None:

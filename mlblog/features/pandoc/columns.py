@@ -11,8 +11,9 @@ from markdown_it.token import Token
 from mlblog.extensions import App
 from mlblog.markup.attributes import Attributes, reference_kind
 from mlblog.markup.nesting import closer
+from mlblog.patterns import regex
 
-_PERCENTAGE = re.compile(r"(\d{1,3}(?:\.\d{1,3})?)%")
+_PERCENTAGE = regex(r"(\d{1,3}(?:\.\d{1,3})?)%")
 
 
 def setup(app: App) -> None:

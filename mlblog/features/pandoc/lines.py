@@ -13,10 +13,11 @@ from mlblog.features.pandoc.blocks import line_of
 from mlblog.markup.dispatch import starts_with
 from mlblog.markup.html import escape
 from mlblog.markup.syntax.headings import heading_slug
+from mlblog.patterns import regex
 
 _TO_HEADING = "#the heading "  # an address that an author writes has its spaces encoded
-_VERSE = re.compile(r" {0,3}\|(?: ( *+)(.*))?")
-_FOR_PRINT = re.compile(r"\\(?:newpage|pagebreak|clearpage|bigskip|medskip|smallskip|vspace\*?\{[^{}]*\})\s*")
+_VERSE = regex(r" {0,3}\|(?: ( *+)(.*))?")
+_FOR_PRINT = regex(r"\\(?:newpage|pagebreak|clearpage|bigskip|medskip|smallskip|vspace\*?\{[^{}]*\})\s*")
 
 
 def setup(app: App) -> None:

@@ -10,10 +10,11 @@ from markdown_it.rules_block import StateBlock
 from mlblog.extensions import App
 from mlblog.features.pandoc.blocks import line_of, push_item
 from mlblog.markup.dispatch import starts_with
+from mlblog.patterns import regex
 
 _NAME = r"[ivx]{2,6}|[IVX]{2,6}|[A-Za-z#]"
 # `B. Russell` and `p. 5` start no list.
-_MARKER = re.compile(
+_MARKER = regex(
     rf" {{0,3}}(?![A-Z]\. \S|p\. \d)(?:\((?P<within>{_NAME}|\d{{1,9}}|@)\)|(?P<before>{_NAME})[.)]) +(?=\S)"
 )
 _ROMAN = [tens + ones for tens in ("", "x", "xx") for ones in ("", *"i ii iii iv v vi vii viii ix".split())]  # noqa: SIM905

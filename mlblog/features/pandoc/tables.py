@@ -12,10 +12,11 @@ from markdown_it.rules_block import StateBlock
 from mlblog.extensions import App
 from mlblog.features.pandoc.blocks import line_of, push_item
 from mlblog.markup.dispatch import starts_with
+from mlblog.patterns import regex
 
-_BORDER = re.compile(r"\+(?:[-=:]++\+)++")
-_RULER = re.compile(r" *+-{2,}+(?: ++-{2,}+)++ *+")
-_SOLID = re.compile(r" *+-{5,}+ *+")
+_BORDER = regex(r"\+(?:[-=:]++\+)++")
+_RULER = regex(r" *+-{2,}+(?: ++-{2,}+)++ *+")
+_SOLID = regex(r" *+-{5,}+ *+")
 _ALIGNMENTS = {(True, False): "left", (False, True): "right", (True, True): "center"}
 _LONGEST_HEAD = 6  # lines, in a multiline table
 

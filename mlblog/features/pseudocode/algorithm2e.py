@@ -3,11 +3,12 @@
 import re
 
 from mlblog.markup.syntax.latex_text import KEPT, arguments
+from mlblog.patterns import regex
 
-_SIGN = re.compile(r"\\(?:Kw[A-Z]|SetKw|SetAlgo|DontPrint|tc[pc]\b|[elu]If\b|;[ \t]*$)", re.M)
-_OTHER_PACKAGES = re.compile(r"\\(?:begin\{algorithmic|(?i:state|endif|endfor|endwhile)\b)")
-_COMMAND = re.compile(rf"{KEPT}|\\(?P<name>[A-Za-z]++|;)(?:(?<=tc[pc])\*(?:\[\w\])?)?|\\.", re.S)
-_ARGUMENT = re.compile(r"#(\d)")
+_SIGN = regex(r"\\(?:Kw[A-Z]|SetKw|SetAlgo|DontPrint|tc[pc]\b|[elu]If\b|;[ \t]*$)", re.M)
+_OTHER_PACKAGES = regex(r"\\(?:begin\{algorithmic|(?i:state|endif|endfor|endwhile)\b)")
+_COMMAND = regex(rf"{KEPT}|\\(?P<name>[A-Za-z]++|;)(?:(?<=tc[pc])\*(?:\[\w\])?)?|\\.", re.S)
+_ARGUMENT = regex(r"#(\d)")
 _NEXT = "\\Next "  # a step, if any text follows
 # `#n` is an argument. One that is a block comes after a `\Next`.
 _COMMANDS = {
@@ -36,7 +37,7 @@ _COMMANDS = {
     **dict.fromkeys(("DontPrintSemicolon", "LinesNumbered"), ""),
 }
 _IN_A_LINE = {"KwTo": r"\To", "KwRet": r"\Return", "SetKwInOut": r"\setcounter", "SetKwInput": r"\setcounter"}
-_REOPENED = re.compile(r"\\EndIf\\Next (\s*+)\\Reopen")
+_REOPENED = regex(r"\\EndIf\\Next (\s*+)\\Reopen")
 _MAX_NESTING = 20
 
 

@@ -15,12 +15,13 @@ from mlblog.markup.figures import open_figure
 from mlblog.markup.html import attributes_html
 from mlblog.markup.latex import body_of, environment_at, resume_after
 from mlblog.markup.syntax.latex_text import LatexText, arguments
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 _LANGUAGES = ("pseudocode", "algorithm", "algorithmic")
-_OPTION = re.compile(r"^#\| *([\w-]+): *(.*)$", re.M)
-_IS_ALGORITHMIC = re.compile(r"\\(?:begin\{algorithm|(?i:state|if|for|while|require|procedure|function)\b)")
-_SPACES = re.compile(r"[ \t\n]+")
+_OPTION = regex(r"^#\| *([\w-]+): *(.*)$", re.M)
+_IS_ALGORITHMIC = regex(r"\\(?:begin\{algorithm|(?i:state|if|for|while|require|procedure|function)\b)")
+_SPACES = regex(r"[ \t\n]+")
 _KEYWORDS = {"and", "or", "xor", "not", "to", "downto", "true", "false", "return"}
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from mlblog.features.pseudocode.algorithm2e import as_algpseudocode
 from mlblog.markup.latex import argument
 from mlblog.markup.syntax.latex_text import KEPT, arguments
+from mlblog.patterns import regex
 
 MAX_DEPTH = 30
 
@@ -42,12 +43,12 @@ _FORMS = {
         for word in ("require", "ensure", "input", "output")
     },
 }
-_COMMAND = re.compile(rf"{KEPT}|\\(?P<name>[A-Za-z]++)[ \t]*+|\\.|[{{}}]", re.S)
+_COMMAND = regex(rf"{KEPT}|\\(?P<name>[A-Za-z]++)[ \t]*+|\\.|[{{}}]", re.S)
 # These frame or set up an algorithm, with so many arguments.
 _FRAME = {"begin": 1, "end": 1, "caption": 1, "label": 1}
 _FRAME |= dict.fromkeys(("renewcommand", "algrenewcommand", "floatname", "setcounter"), 2)
-_WHAT_FOLLOWS = re.compile(r"\s*+(?:\\([A-Za-z]+)|\S)")
-_COMMENT = re.compile(r"(?<!\\)%.*")
+_WHAT_FOLLOWS = regex(r"\s*+(?:\\([A-Za-z]+)|\S)")
+_COMMENT = regex(r"(?<!\\)%.*")
 
 
 @dataclass

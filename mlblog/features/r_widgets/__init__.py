@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlblog.extensions import App, File
+from mlblog.patterns import regex
 
 if TYPE_CHECKING:
     from mlblog.markup.context import Context
     from mlblog.site.views import SiteView
 
-_LIBRARY = re.compile(r"""(?:src|href)="/r_widgets/(\w[\w.-]*)/""")
+_LIBRARY = regex(r"""(?:src|href)="/r_widgets/(\w[\w.-]*)/""")
 
 
 def setup(app: App) -> None:

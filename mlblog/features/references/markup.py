@@ -1,6 +1,5 @@
 """Finding references, and filling them in once everything has its number."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -15,12 +14,13 @@ from mlblog.markup.dispatch import starts_with
 from mlblog.markup.figures import open_figure
 from mlblog.markup.html import escape
 from mlblog.markup.syntax.headings import Sections
+from mlblog.patterns import regex
 
 # A label in Latin letters ends where Chinese text begins.
 _LABEL = rf"(?i:{'|'.join(REFERENCE_KINDS)})-(?:(?a:\w+(?:[-.]\w+)*)|\w+(?:-\w+)*)"
-_REFERENCE = re.compile(rf"(?<![A-Za-z0-9/])@{_LABEL}|\[-?@{_LABEL}(?: *[;,] *-?@{_LABEL})*\]")
-_IN_LATEX = re.compile(r"\\(c|C|auto|)ref\{([^{}\\\n]{1,300}+)\}")
-_PART = re.compile(rf"(-?)@({_LABEL})")
+_REFERENCE = regex(rf"(?<![A-Za-z0-9/])@{_LABEL}|\[-?@{_LABEL}(?: *[;,] *-?@{_LABEL})*\]")
+_IN_LATEX = regex(r"\\(c|C|auto|)ref\{([^{}\\\n]{1,300}+)\}")
+_PART = regex(rf"(-?)@({_LABEL})")
 
 
 class _References(list[tuple[Token, Slot]]):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from functools import partial
 from typing import TYPE_CHECKING
 
 from mlblog.extensions import App
 from mlblog.model.config import NO_URL
+from mlblog.patterns import regex
 from mlblog.urls import map_srcset
 
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 _ADDRESSES = ("href", "src", "poster", "action", "data", "data-")
 # In a style sheet or a `style` attribute, and in a redirect.
-_WITHIN_TEXT = re.compile(r"""(url\(["']?|^0; ?url=)(/[^"')\s]*)""")
+_WITHIN_TEXT = regex(r"""(url\(["']?|^0; ?url=)(/[^"')\s]*)""")
 # These would send search engines and link previews to a host that is not the site's.
 _NAMES_NO_SITE = f'link[rel=canonical][href^="{NO_URL}/"], meta[property][content^="{NO_URL}/"]'
-_STYLE = re.compile(r"<style>[^<]*+")
+_STYLE = regex(r"<style>[^<]*+")
 
 
 def setup(app: App) -> None:

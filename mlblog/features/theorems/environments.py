@@ -13,24 +13,23 @@ from mlblog.markup.latex import argument, body_of, environment_at, resume_after
 from mlblog.markup.nesting import push_blocks
 from mlblog.markup.syntax.latex_text import KEPT, LatexText
 from mlblog.markup.syntax.messages import message_token
+from mlblog.patterns import regex
 
 KINDS = (*THEOREM_KINDS.values(), "proof", "assumption", "axiom", "claim", "fact", "observation", "problem")
 UNNUMBERED = ("proof", "remark", "solution")  # unless they have a label
 
 _ENVIRONMENTS = THEOREM_KINDS | {kind: kind for kind in KINDS}
 _ENVIRONMENTS |= {"prop": "proposition", "defn": "definition", "rmk": "remark", "conj": "conjecture"}
-_OPENER = re.compile(r"\\begin\{([A-Za-z]+)\*?\}")
+_OPENER = regex(r"\\begin\{([A-Za-z]+)\*?\}")
 # A lone `%` after a number is Markdown's percent sign.
-_COMMENT = re.compile(
-    rf"(?s:{KEPT})|\\.|(?P<comment>^[ \t]*+%.*+\n?|(?<!\d)(?<!\d )%(?!\}})(?<!\{{%).*+)", re.M
-)
-_STRUCTURE = re.compile(
+_COMMENT = regex(rf"(?s:{KEPT})|\\.|(?P<comment>^[ \t]*+%.*+\n?|(?<!\d)(?<!\d )%(?!\}})(?<!\{{%).*+)", re.M)
+_STRUCTURE = regex(
     rf"{KEPT}|\\label\{{(?P<label>[^{{}}\n]+)\}}|\\(?P<item>item)\b(?:\[(?P<mark>[^\]\n]*+)\])?[ \t]*+"
     r"|\\(?P<edge>begin|end)\{(?P<name>[A-Za-z]+)\*?\}(?P<option>\[[^\]\n]*+\])?|(?P<line>\n[ \t]*+)",
     re.S,
 )
 _BULLETS = {"itemize": "-  ", "enumerate": "1. ", "description": "-  "}
-_MARKDOWN_BLOCK = re.compile(r"^[ \t]*+(?:[-*+] |\d+[.)] |```|~~~)", re.M)
+_MARKDOWN_BLOCK = regex(r"^[ \t]*+(?:[-*+] |\d+[.)] |```|~~~)", re.M)
 _EMPTY_LINE = "\u2060"  # stands for a line that was taken out, and parts no paragraph
 _DEEPEST_LIST = 10
 

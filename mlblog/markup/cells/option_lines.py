@@ -2,21 +2,22 @@
 
 import re
 
+from mlblog.patterns import regex
 from mlblog.yamlmend import mend
 
 # Each language's comment, then a bar.
-_PREFIX = re.compile(r"[ \t]*+(?:#|//|--|%%?) ?\| ?")
-_OPTION_LINES = re.compile(r"(?:[ \t]*\n)*+((?:(?:#|//|--|%%?) ?\|.*\n?)*+)")
-_LATE_OPTION = re.compile(rf"{_PREFIX.pattern}[\w.-]+ *(?:[:=：]|$)")
+_PREFIX = regex(r"[ \t]*+(?:#|//|--|%%?) ?\| ?")
+_OPTION_LINES = regex(r"(?:[ \t]*\n)*+((?:(?:#|//|--|%%?) ?\|.*\n?)*+)")
+_LATE_OPTION = regex(rf"{_PREFIX.pattern}[\w.-]+ *(?:[:=：]|$)")
 # A table or a rule that is drawn in comments.
-_DRAWING = re.compile(rf"{_PREFIX.pattern}(?:[^:=：|\n]*+\||[-=_+ ]{{3}})")
+_DRAWING = regex(rf"{_PREFIX.pattern}(?:[^:=：|\n]*+\||[-=_+ ]{{3}})")
 # An option that hides, with a slip in its prefix, in another language's comment, or after code.
-_SLIP = re.compile(
+_SLIP = regex(
     r"(?i)(?:^[ \t]*+(?:#{1,3} *+[|｜!]|\| ?#|/?\*\||!\||#(?= ?(?:echo|include):))|^[^#'\"]++# ?\|)"
     r" *+(echo|include|eval|output|warning) *+[:=：] *+false[ ;*/]*+$"
 )
-_ASSIGNMENT = re.compile(r"([\w.-]+) *= *(.*)")
-_WORD = re.compile(r"([a-z][\w-]*)(?: +[\w.]+)*\s*")
+_ASSIGNMENT = regex(r"([\w.-]+) *= *(.*)")
+_WORD = regex(r"([a-z][\w-]*)(?: +[\w.]+)*\s*")
 # The one-word directives of fastpages and nbdev.
 _DIRECTIVES = {
     "hide": "include: false",
@@ -26,10 +27,10 @@ _DIRECTIVES = {
     "collapse-hide": "code-fold: true",
     "collapse-show": "code-fold: show",
 }
-_DIRECTIVE = re.compile(r"# ?\|? ?((?i:hide(?:[-_ ](?:in|out)put)?|collapse(?:[-_](?:hide|show))?))\s*")
-_SIGN = re.compile(r"(?i)\||hide|collapse|false")
-_LINE_MARK = re.compile(r"# ?\| ?hide_line\s*$")
-_STRING_OR_COMMENT = re.compile(
+_DIRECTIVE = regex(r"# ?\|? ?((?i:hide(?:[-_ ](?:in|out)put)?|collapse(?:[-_](?:hide|show))?))\s*")
+_SIGN = regex(r"(?i)\||hide|collapse|false")
+_LINE_MARK = regex(r"# ?\| ?hide_line\s*$")
+_STRING_OR_COMMENT = regex(
     r"""(?s)#[^\n]*+|('{3}|"{3})(?:\\.|.)*?(?:\1|\Z)|(['"])(?:\\.|[^\n])*?(?:\2|\n|\Z)"""
 )
 _CAPTIONS = ("fig-cap", "fig-alt", "tbl-cap", "lst-cap", "code-summary")

@@ -9,6 +9,7 @@ from typing import Any
 from mlblog import yamltext
 from mlblog.errors import Problem, SiteError, closest
 from mlblog.fields import as_text
+from mlblog.patterns import regex
 
 MAX_SLIDER_RUNS = 100
 
@@ -43,8 +44,8 @@ class CellOptions:
 
 _HIDING = ("echo", "eval", "include", "output", "warning")
 _PARTS = {"cell": "include", "input": "echo", "code": "echo", "output": "output", "stderr": "warning"}
-_SOUNDS_HIDING = re.compile(r"hid(?:e|den)|remove|private|secret|exclude")
-_SOUNDS_SHOWING = re.compile(r"show|visible|display|publish|echo|include")
+_SOUNDS_HIDING = regex(r"hid(?:e|den)|remove|private|secret|exclude")
+_SOUNDS_SHOWING = regex(r"show|visible|display|publish|echo|include")
 # Other ways to say these, as (option, value).
 _HIDING_VALUES = {
     ("results", "hide"): "output",
@@ -56,14 +57,14 @@ _HIDING_VALUES = {
     **{("classes", name): "include" for name in ("hidden", "content-hidden")},
     **{("tags", f"{verb}-{part}"): option for verb in ("remove", "hide") for part, option in _PARTS.items()},
 }
-_INTEGER = re.compile(r"[-+]?\d{1,30}")
-_DECIMAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
+_INTEGER = regex(r"[-+]?\d{1,30}")
+_DECIMAL = regex(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?")
 # These concern other formats, or Jupyter's own interface.
-_MEANS_NOTHING_IN_HTML = re.compile(
+_MEANS_NOTHING_IN_HTML = regex(
     r"tags|id|colab|collapsed|scrolled|vscode|enabled|daemon(-restart)?|debug|keep-(md|ipynb)|fig-(pos|env|scap)"
 )
 # Quarto's, knitr's and nbdev's.
-_WITHOUT_EFFECT = re.compile(
+_WITHOUT_EFFECT = regex(
     r"message|results|cache|classes|panel|comment|collapse|dev|dpi|code-overflow|out-(width|height)"
     r"|layout(-nrow|-v?align)?|(fig-|tbl-)?cap-location|fig-(align|format|dpi|link|asp|retina|show)"
     r"|code-(annotations|copy|link|block-[a-z-]+)|output-location|tbl-subcap|lightbox|renderings|html-table-\w+"

@@ -1,6 +1,5 @@
 """Find the cells and inline expressions among a document's tokens."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -13,14 +12,15 @@ from mlblog.markup.cells.options import CellOptions, read_yaml, set_options
 from mlblog.markup.code.fence_info import read_fence_info
 from mlblog.model.cells import Program
 from mlblog.model.document import Document
+from mlblog.patterns import regex
 from mlblog.runtime.values import Cell
 
-EXPRESSION_IN_TEXT = re.compile(r"`\{python\}\s([^`]+)`")
-R_IN_HTML = re.compile(r"`(?:r|\{r\})[ \t]+([^`\n]+)`")
+EXPRESSION_IN_TEXT = regex(r"`\{python\}\s([^`]+)`")
+R_IN_HTML = regex(r"`(?:r|\{r\})[ \t]+([^`\n]+)`")
 CAPTION_OPTIONS = ("fig_cap", "fig_subcap", "fig_alt", "tbl_cap")
 
-_EXPRESSION = re.compile(r"(?:\{(\w+)\}|r(?= ))\s+(\S.*)")  # knitr's own form has no braces
-_BRACED = re.compile(r"(?:`|~~~) *\{")
+_EXPRESSION = regex(r"(?:\{(\w+)\}|r(?= ))\s+(\S.*)")  # knitr's own form has no braces
+_BRACED = regex(r"(?:`|~~~) *\{")
 _PYTHON = ("python", "python3", "py")
 _DIAGRAMS = ("mermaid",)
 

@@ -17,9 +17,10 @@ from mlblog.markup.cells.program import (
 )
 from mlblog.markup.context import Context
 from mlblog.markup.html import escape
+from mlblog.patterns import regex
 from mlblog.runtime.values import CellResult, Output
 
-_MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]$&~^@]")
+_MARKDOWN_SIGN = regex(r"[\\`*_\[\]$&~^@]")
 
 
 def setup(app: App) -> None:

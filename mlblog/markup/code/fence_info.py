@@ -1,19 +1,17 @@
 """What follows the backticks of a fence, in Hexo's forms and in Pandoc's."""
 
-import re
 from dataclasses import dataclass, field
 
 from markdown_it.common.utils import unescapeAll
 
 from mlblog.markup.attributes import read_attributes
+from mlblog.patterns import regex
 
-_BRACED = re.compile(r"\{\s*+(=?[A-Za-z][\w+-]*+)?(.*)\}")
-_HEXO_OPTION = re.compile(
-    r"(?<!\S)(lang|line_number|line_threshold|first_line|mark|wrap|highlight|from|to):(\S+)"
-)
-_PAIR = re.compile(r"""(?<!\S)(title|filename)=("[^"]*"|'[^']*'|\S+)""")
-_LINK = re.compile(r"(?<!\S)(?:https?://\S+|(?<=\s)/\S+)")
-_RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
+_BRACED = regex(r"\{\s*+(=?[A-Za-z][\w+-]*+)?(.*)\}")
+_HEXO_OPTION = regex(r"(?<!\S)(lang|line_number|line_threshold|first_line|mark|wrap|highlight|from|to):(\S+)")
+_PAIR = regex(r"""(?<!\S)(title|filename)=("[^"]*"|'[^']*'|\S+)""")
+_LINK = regex(r"(?<!\S)(?:https?://\S+|(?<=\s)/\S+)")
+_RANGE = regex(r"(\d{1,9})(?:-(\d{1,9}))?")
 
 
 @dataclass(slots=True)

@@ -1,7 +1,5 @@
 """`{...}` after an image or `[text]` and, in Quarto's dialect, after a link or code."""
 
-import re
-
 from markdown_it import MarkdownIt
 from markdown_it.helpers import parseLinkLabel
 from markdown_it.rules_inline import StateInline
@@ -11,12 +9,11 @@ from mlblog.extensions import App
 from mlblog.markup.attributes import LIST, read_attributes
 from mlblog.markup.context import Context
 from mlblog.markup.dispatch import starts_with
+from mlblog.patterns import regex
 
 # Quarto's, for HTML.
-_WITHOUT_EFFECT = re.compile(
-    r"layout(?:-nrow|-v?align)?|fig-align|appearance|icon|group|tbl-colwidths|lightbox"
-)
-_OTHER_FORMAT = re.compile(r"\{=(?!html\})\w+\}")
+_WITHOUT_EFFECT = regex(r"layout(?:-nrow|-v?align)?|fig-align|appearance|icon|group|tbl-colwidths|lightbox")
+_OTHER_FORMAT = regex(r"\{=(?!html\})\w+\}")
 
 
 def setup(app: App) -> None:

@@ -8,16 +8,17 @@ from markdown_it.rules_inline import StateInline
 from mlblog.extensions import App
 from mlblog.markup.cjk import PUNCTUATION
 from mlblog.markup.dispatch import starts_with
+from mlblog.patterns import regex
 
-_PREFIX = re.compile(r"(?<![A-Za-z0-9])(?:https?|ftp)\Z|(?<![A-Za-z0-9./@-])www\Z")
-_REST = re.compile(
+_PREFIX = regex(r"(?<![A-Za-z0-9])(?:https?|ftp)\Z|(?<![A-Za-z0-9./@-])www\Z")
+_REST = regex(
     r"(?:://|\.(?=[a-z0-9-]{1,63}\.[a-z]))[A-Za-z0-9][A-Za-z0-9.:@_-]{0,300}+"
     rf"(?:[/?#](?:[^\s<>\"`“”‘’…—*(){{}}\[\]{PUNCTUATION}]|\*(?=\w)|\([^\s()<>]{{0,200}}+\)|\[\w{{0,50}}\])*+)?"
 )
 _TRAILING = "?!.,:;'~_"
-_MAILBOX = re.compile(r"(?<![\w.+/:-])[A-Za-z0-9][\w.+-]{0,63}\Z", re.ASCII)
+_MAILBOX = regex(r"(?<![\w.+/:-])[A-Za-z0-9][\w.+-]{0,63}\Z", re.ASCII)
 # `git@host.org:repo` and `icon@2x.png` are no addresses.
-_DOMAIN = re.compile(r"@(?!\dx\.)(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,20}(?![\w@-]|[:.][\w~/])", re.ASCII)
+_DOMAIN = regex(r"@(?!\dx\.)(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,20}(?![\w@-]|[:.][\w~/])", re.ASCII)
 
 
 def setup(app: App) -> None:

@@ -18,10 +18,11 @@ from mlblog.markup.prose import outside_code, search_prose
 from mlblog.markup.source_edits import edit_source
 from mlblog.markup.syntax.messages import message_token
 from mlblog.markup.syntax.percent_marks import MARK, PercentMarks
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 _SIGNS = ("%%", "<！", "< !", "]: #", "]:#", "]: <>", "{comment}")
-_HARMLESS = re.compile(r"\n<!-- ?more ?-->(?=\n)")
+_HARMLESS = regex(r"\n<!-- ?more ?-->(?=\n)")
 _OPENER = (
     rf"(?P<html>< ?[!！] ?(?:--|[—–]))|(?P<obsidian>{MARK})|(?P<nunjucks>(?<!\$)\{{#(?!\d(?! \w\w)|\}}))"
     r"|(?P<liquid>\{%-?\s*comment\b[^%\n]{0,200}+%\})|(?P<latex>\\begin\{comment\})"
@@ -31,13 +32,13 @@ _OPENER = (
     r"|\$[^\s$][^$\n<]{0,500}+(?<!\s)\$(?!\d)|\]\([^\s()<]{1,2000}+|https?://(?:(?!%%|\{#)[^\s<])++"
 )
 _CLOSERS = {
-    "html": re.compile(r"(?:--!?|[—–])>"),
-    "nunjucks": re.compile(r"#\}"),
-    "liquid": re.compile(r"\{%-?\s*endcomment\s*-?%\}"),
-    "latex": re.compile(r"\\end\{comment\}"),
-    "definition": re.compile(""),
+    "html": regex(r"(?:--!?|[—–])>"),
+    "nunjucks": regex(r"#\}"),
+    "liquid": regex(r"\{%-?\s*endcomment\s*-?%\}"),
+    "latex": regex(r"\\end\{comment\}"),
+    "definition": regex(""),
 }
-_INDENT = re.compile(r"[ >]*?(?: {4}|\t)")
+_INDENT = regex(r"[ >]*?(?: {4}|\t)")
 _EMPTY_COMMENT = "<!-- -->"
 
 

@@ -1,6 +1,5 @@
 """Link destinations stay as written, and may be a file name with spaces or a tag, as Hexo allowed."""
 
-import re
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,8 +7,9 @@ from markdown_it import MarkdownIt, helpers
 from markdown_it.common.normalize_url import validateLink
 
 from mlblog.extensions import App
+from mlblog.patterns import regex
 
-_SPACED = re.compile(
+_SPACED = regex(
     r"""(?:\{%[^%\n]{1,300}%\}[^\s()]*+|#[^\n<>()"']{1,300}(?<! )"""
     r"""|[^\s<>()"'](?:[^\n<>()"]|\([^\n<>()"]{0,100}+\)){0,300}?\.[A-Za-z]\w{1,7})"""
     r"""(?=[ ]*+\)|[ ]++"[^"\n]{0,300}"\))"""

@@ -1,6 +1,5 @@
 """Pandoc's fenced divs, `::: {.name}` or `::: name A title` up to `:::`: figures, columns, plain ones."""
 
-import re
 from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
@@ -15,10 +14,11 @@ from mlblog.markup.figures import CAPTIONED_ABOVE, open_figure, parts_of
 from mlblog.markup.html import attributes_html, given_attributes, presentation
 from mlblog.markup.nesting import MAX_NESTING, NestingError, line_at, lines_between, push_blocks
 from mlblog.markup.prose import LINE_START, outside_code, search_prose
+from mlblog.patterns import regex
 from mlblog.runtime.arrangement import columns_html
 
 _MARK = outside_code(LINE_START + r"(?P<colons>:{3,}+)(?P<info>.*)")
-_NAMED = re.compile(r"([A-Za-z][\w-]*)(?:\s+(.*))?")
+_NAMED = regex(r"([A-Za-z][\w-]*)(?:\s+(.*))?")
 
 
 def setup(app: App) -> None:

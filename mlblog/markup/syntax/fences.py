@@ -14,12 +14,13 @@ from mlblog.extensions import App
 from mlblog.markup.cjk import is_cjk
 from mlblog.markup.prose import LINE_START
 from mlblog.markup.source_edits import edit_source
+from mlblog.patterns import regex
 
-_WITHIN_A_LINE = re.compile(r"```(?<=[^\n`]```)")
-_FENCE_LINE = re.compile(
+_WITHIN_A_LINE = regex(r"```(?<=[^\n`]```)")
+_FENCE_LINE = regex(
     rf"(?P<margin>{LINE_START})(?P<before>[^\n]*?)(?P<mark>```++|~~~++)(?P<after>[^\n]*+)", re.M
 )
-_LANGUAGE = re.compile(r" *[A-Za-z][\w+#-]* *")
+_LANGUAGE = regex(r" *[A-Za-z][\w+#-]* *")
 
 
 def setup(app: App) -> None:

@@ -1,6 +1,5 @@
 """Headings: a closing `{#id}`, the forms without a plain space that Hexo allowed, and their ids."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +14,13 @@ from mlblog.markup.context import Context, Slot
 from mlblog.markup.dispatch import starts_with
 from mlblog.markup.finished import text_of_html
 from mlblog.markup.html import attributes_html, escape, given_attributes, presentation
+from mlblog.patterns import regex
 from mlblog.slugs import slugize
 
 # A single `#` straight before a word is too often a hashtag or a number.
-_UNSPACED = re.compile(r"(#{1,6}+)(?:[\xa0\u3000]|(?<=##)(?=[^\s#]))")
-_NOT_IN_PANDOC_ID = re.compile(r"[^\w\s.-]")
-_BEFORE_FIRST_LETTER = re.compile(r"[\W\d_]*")
+_UNSPACED = regex(r"(#{1,6}+)(?:[\xa0\u3000]|(?<=##)(?=[^\s#]))")
+_NOT_IN_PANDOC_ID = regex(r"[^\w\s.-]")
+_BEFORE_FIRST_LETTER = regex(r"[\W\d_]*")
 
 
 @dataclass(slots=True)

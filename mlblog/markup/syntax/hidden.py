@@ -3,7 +3,6 @@
 Each hidden part becomes one "hidden" token, which writes nothing. The cells in `meta["hidden"]` still run.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -21,15 +20,16 @@ from mlblog.markup.html import given_attributes
 from mlblog.markup.nesting import closer
 from mlblog.markup.raw_html import pieces
 from mlblog.markup.syntax.messages import message_token
+from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
 _CLASSES = ("content-hidden", "content-visible")
 _SIGNS = ("hid", "content-", "content_", "visib", "d-none", "{=", "{comment")
-_UNREAD_CLASS = re.compile(
+_UNREAD_CLASS = regex(
     r"(?i)(?:[{｛]|:::)(?:[^{}<>;\n]{0,200}?[\s,])?\.(content[-_]hidden|content[-_]visible|hidden)(?![\w-])"
     r"|(?:\]|::: ?)\{ ?(content[-_]hidden|content[-_]visible|hidden)[ }]"
 )
-_CONDITION = re.compile(r"(when|unless)[-_](.*)")
+_CONDITION = regex(r"(when|unless)[-_](.*)")
 _HOLD_TEXT = ("text", "html_block", "html_inline")
 _QUOTES = "“”‘’"
 _UNSEEN = "[hidden], .hidden, [style*='display:none' i], [style*='display: none' i]"

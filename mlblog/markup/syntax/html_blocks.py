@@ -16,18 +16,19 @@ from mlblog.markup.context import Context
 from mlblog.markup.dispatch import starts_with
 from mlblog.markup.raw_html import pieces, raw_html
 from mlblog.markup.syntax.unclosed import CONCEALING, is_like_words
+from mlblog.patterns import regex
 
-_RUNS_TO_ITS_CLOSER = re.compile(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.I)
-_DECLARATION = re.compile(r"<\?|<!\[CDATA\[|<!(?=[A-Za-z])")
+_RUNS_TO_ITS_CLOSER = regex(r"<(?:[!?]|(?:script|pre|style|textarea)\b)", re.I)
+_DECLARATION = regex(r"<\?|<!\[CDATA\[|<!(?=[A-Za-z])")
 _ENDS = {"<?": "?>", "<![CDATA[": "]]>", "<!": ">"}
-_COMMENT_THEN_TEXT = re.compile(r"(?:<!--(?:(?!-->).)*+-->\s*+)++[^<]")
-_START_TAG = re.compile(r"<([A-Za-z]+)[\s>]")
+_COMMENT_THEN_TEXT = regex(r"(?:<!--(?:(?!-->).)*+-->\s*+)++[^<]")
+_START_TAG = regex(r"<([A-Za-z]+)[\s>]")
 _VOID = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 )
 _VERBATIM = frozenset({"pre", "code", "script", "style", "textarea", "svg", "math"})
 _HOLD_BLOCKS = frozenset({"div", "center", "section", "details", "aside", "figure", "blockquote"})
-_INLINE_MARKDOWN = re.compile(r"\]\(|[*`]")
+_INLINE_MARKDOWN = regex(r"\]\(|[*`]")
 _MOST_TRIES = 20  # each reads the block from its start
 
 

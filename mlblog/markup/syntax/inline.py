@@ -1,6 +1,5 @@
 """Running text: words, line breaks, links and images."""
 
-import re
 from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
@@ -14,9 +13,10 @@ from mlblog.markup.dispatch import rule_named, starts_with
 from mlblog.markup.figures import open_figure
 from mlblog.markup.html import attributes_html, escape, given_attributes, presentation
 from mlblog.markup.links import image_html, link_html, plain_text, resolve
+from mlblog.patterns import regex
 
-_SIZE_IN_ALT = re.compile(r"(.*)\|(\d{1,4})(?:x(\d{1,4}))?")  # as Obsidian writes it
-_DASHES = re.compile(r"(?<!-)---?(?!-)")
+_SIZE_IN_ALT = regex(r"(.*)\|(\d{1,4})(?:x(\d{1,4}))?")  # as Obsidian writes it
+_DASHES = regex(r"(?<!-)---?(?!-)")
 
 
 def setup(app: App) -> None:

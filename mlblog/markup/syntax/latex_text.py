@@ -5,13 +5,14 @@ from collections.abc import Callable
 from unicodedata import normalize
 
 from mlblog.markup.latex import argument
+from mlblog.patterns import regex
 
 KEPT = (
     r"(?<!`)`[^`\n]++`(?!`)|``(?:[^`'\n]|`(?!`)|'(?!')){1,500}+``|\$\$[^$]++\$\$|\$(?:[^$\\]|\\.)++\$|\\\(.{1,2000}?\\\)|\\\[.{1,5000}?\\\]"
     r"|\\begin\{(?P<maths>equation|align|alignat|gather|multline|eqnarray|displaymath|flalign)\*?\}"
     r".{0,5000}?\\end\{(?P=maths)\*?\}|\\(?:eq|c|C|auto)?ref\{[^{}]*+\}"
 )
-_PIECE = re.compile(
+_PIECE = regex(
     rf"(?P<kept>{KEPT})|\\(?P<name>[A-Za-z]++)\*?|(?P<sign>\\.|``(?=[^`]{{1,500}}?'')|''|(?<!~)~(?!~))"
     r"|(?P<group>\{(?=\\[A-Za-z]))",
     re.S,
@@ -28,7 +29,7 @@ _STYLES = {
     "underline": "u",
     "paragraph": "strong",
 }
-_SWITCH = re.compile(r"\\(bf|bfseries|em|it|itshape|sl|tt|ttfamily|sc|scshape|rm|sf|normalfont)\b[ \t]*")
+_SWITCH = regex(r"\\(bf|bfseries|em|it|itshape|sl|tt|ttfamily|sc|scshape|rm|sf|normalfont)\b[ \t]*")
 _SYMBOLS = {
     "ldots": "…",
     "dots": "…",
@@ -52,7 +53,7 @@ _SYMBOLS = {
     "''": "”",
 }
 _ACCENTS = {"'": "\u0301", "`": "\u0300", '"': "\u0308", "^": "\u0302", "~": "\u0303"}
-_LETTER = re.compile(r"\{([A-Za-z])\}|([aeiouynAEIOU])")
+_LETTER = regex(r"\{([A-Za-z])\}|([aeiouynAEIOU])")
 # What concerns only paper or the preamble, with its number of arguments.
 _DROPPED = {
     **dict.fromkeys(("noindent", "indent", "qed", "qedhere", "hfill", "centering", "par", "leavevmode"), 0),
@@ -63,8 +64,8 @@ _DROPPED = {
 }
 _CITES = {"cite": "[{}]", "citep": "[{}]", "parencite": "[{}]", "autocite": "[{}]"}
 _CITES |= dict.fromkeys(("citet", "textcite", "citealp", "citealt"), "{}")
-_MARKDOWN_SIGN = re.compile(r"[*_<>\[\]`&^@=%]")
-_SPACE = re.compile(r"\s+")
+_MARKDOWN_SIGN = regex(r"[*_<>\[\]`&^@=%]")
+_SPACE = regex(r"\s+")
 _MAX_NESTING = 20
 
 # Given the text, a command's name and its end: the command as Markdown, and where its arguments end.

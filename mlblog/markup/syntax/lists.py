@@ -1,14 +1,13 @@
 """Bullets two spaces in from `1. item` belong to it, as in older Hexo. CommonMark asks for three."""
 
-import re
-
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, list_block
 
 from mlblog.extensions import App
 from mlblog.markup.dispatch import starts_with
+from mlblog.patterns import regex
 
-_NUMBER = re.compile(r"\d{1,9}\. (?=\S)")
+_NUMBER = regex(r"\d{1,9}\. (?=\S)")
 
 
 def setup(app: App) -> None:

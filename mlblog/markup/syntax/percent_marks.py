@@ -1,26 +1,26 @@
 """Whether `%%` opens one of Obsidian's comments, or is code that the prose speaks of."""
 
-import re
 from bisect import bisect_left
 
 from mlblog.markup.prose import outside_code, search_prose
+from mlblog.patterns import regex
 
 MARK = r"(?<!%)%%%?(?!%)"
 
-_MARKS = re.compile(MARK)
+_MARKS = regex(MARK)
 _IN_PROSE = outside_code(MARK)
-_AS_NAME = re.compile(r"(?<![A-Za-z0-9])%%[A-Za-z]\w*+(?!:)")  # `%%time`, `"%%d"`
+_AS_NAME = regex(r"(?<![A-Za-z0-9])%%[A-Za-z]\w*+(?!:)")  # `%%time`, `"%%d"`
 # Any other name is more likely a comment's first word.
-_WELL_KNOWN = re.compile(
+_WELL_KNOWN = regex(
     r"(?i)%%(?:[a-z]|time(?:it)?|(?:ba)?sh|capture|writefile|html|javascript|js|latex|prun|script|sql|[cp]ython)\b"
 )
-_AS_SIGN = re.compile(
+_AS_SIGN = regex(
     r"(?<=\d)%%|(?<=%[A-Za-z])%%|%%%"  # `100%%` in a format
     r"|(?<=[\w)\]] )%% \d|(?<=\b[a-z] )%% [a-z]\b(?! [A-Za-z]+ ?%%)|(?<=[A-Za-z)])%%\d"  # R's `x %% 2`
     r"""|(?<=[\s"'(“（])%%[,.;"')”）]"""  # the sign itself is spoken of
 )
-_GAP = re.compile(r"\n[ \t>]*+\n")
-_LINE_END = re.compile(r"[ \t]*+(?:\n|\Z)")
+_GAP = regex(r"\n[ \t>]*+\n")
+_LINE_END = regex(r"[ \t]*+(?:\n|\Z)")
 
 
 class PercentMarks:

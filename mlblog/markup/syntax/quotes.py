@@ -1,14 +1,13 @@
 """Curly quotes, paired by markdown-it in only those paragraphs that hold more than apostrophes."""
 
-import re
-
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_core.smartquotes import process_inlines
 
 from mlblog.extensions import App
+from mlblog.patterns import regex
 
-_NOT_WITHIN_A_WORD = re.compile(r"'(?:(?<![^\W_]')|(?![^\W_]))")
+_NOT_WITHIN_A_WORD = regex(r"'(?:(?<![^\W_]')|(?![^\W_]))")
 
 
 def setup(app: App) -> None:

@@ -1,6 +1,5 @@
 """Quarto's shortcodes: `{{< video URL >}}`. With three braces, one is shown as it is."""
 
-import re
 from collections.abc import Sequence
 
 from markdown_it import MarkdownIt
@@ -12,8 +11,9 @@ from mlblog.markup.context import Context
 from mlblog.markup.dispatch import starts_with
 from mlblog.markup.html import escape
 from mlblog.markup.syntax.tag_html import new_tag, placed, tag_html
+from mlblog.patterns import regex
 
-_SHORTCODE = re.compile(r"(\{)?\{\{<\s*+([A-Za-z][\w-]*+)([^<>]{0,2000}+)>\}\}(?(1)\})")
+_SHORTCODE = regex(r"(\{)?\{\{<\s*+([A-Za-z][\w-]*+)([^<>]{0,2000}+)>\}\}(?(1)\})")
 
 
 def setup(app: App) -> None:

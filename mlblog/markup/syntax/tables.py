@@ -15,12 +15,13 @@ from mlblog.markup.dispatch import starts_with
 from mlblog.markup.figures import open_figure
 from mlblog.markup.html import attributes_html, start_tag
 from mlblog.markup.syntax.messages import message_token
+from mlblog.patterns import regex
 
 HIDDEN_BAR = "\0"  # markdown-it has replaced every NUL that the author typed
 
-_RULER = re.compile(r"[|:-][|: \t-]++")
-_BAR = re.compile(r"(?<!\\)\|")
-_CODE_OR_WIKI_LINK = re.compile(r"(?<!`)(`++).{1,500}?(?<!`)\1(?!`)|\[\[[^\[\]]{1,500}+\]\]")
+_RULER = regex(r"[|:-][|: \t-]++")
+_BAR = regex(r"(?<!\\)\|")
+_CODE_OR_WIKI_LINK = regex(r"(?<!`)(`++).{1,500}?(?<!`)\1(?!`)|\[\[[^\[\]]{1,500}+\]\]")
 
 
 def setup(app: App) -> None:

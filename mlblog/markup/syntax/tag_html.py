@@ -10,11 +10,12 @@ from mlblog.extensions import Tag, UsageError
 from mlblog.markup.context import Context, as_block
 from mlblog.markup.raw_html import generated_html
 from mlblog.markup.syntax.tag_templates import template_html
+from mlblog.patterns import regex
 
-_WORD = re.compile(r"""(?:"[^"]*"|(?<![^\s=:])'[^']*'|\S)+""")
-_QUOTED = re.compile(r""""([^"]*)"|(?<![^=:])'([^']*)'""")
-_OPTION = re.compile(r"([A-Za-z_][\w-]*)(?:=|:(?!//))(.+)")
-_BLOCK = re.compile(
+_WORD = regex(r"""(?:"[^"]*"|(?<![^\s=:])'[^']*'|\S)+""")
+_QUOTED = regex(r""""([^"]*)"|(?<![^=:])'([^']*)'""")
+_OPTION = regex(r"([A-Za-z_][\w-]*)(?:=|:(?!//))(.+)")
+_BLOCK = regex(
     r"\s*<(?:div|p|figure|blockquote|details|pre|table|[uod]l|h[1-6r]|section|aside|nav|form)\b", re.I
 )
 

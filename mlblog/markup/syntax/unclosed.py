@@ -1,6 +1,5 @@
 """A start tag that nothing closes is text, where as an element it would hide itself or what follows it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from turbohtml import TokenType
 from mlblog.extensions import App
 from mlblog.markup.raw_html import pieces
 from mlblog.markup.syntax.messages import message_token
+from mlblog.patterns import regex
 
 
 def _names(text: str) -> frozenset[str]:
@@ -28,9 +28,9 @@ _USEFUL_BARE = _names(
     span strike strong sub summary sup table tbody td tfoot th thead tr tt u ul wbr"""
 )
 _VOID = _names("img input br hr source link meta embed")
-_WORDS = re.compile(r"<[A-Za-z][\w-]*+(?: ++[\w-]++)*+>")
+_WORDS = regex(r"<[A-Za-z][\w-]*+(?: ++[\w-]++)*+>")
 _BOOLEAN_ATTRIBUTES = _names("hidden checked disabled selected noshade nowrap reversed markdown")
-_HIDES = re.compile(r"\shidden[\s=>]|display: ?none")
+_HIDES = regex(r"\shidden[\s=>]|display: ?none")
 _MOST_ROUNDS = 20
 
 

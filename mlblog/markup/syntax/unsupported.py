@@ -6,21 +6,20 @@ from markdown_it.token import Token
 
 from mlblog.extensions import App
 from mlblog.markup.context import Context
+from mlblog.patterns import regex
 
 # How a paragraph starts, what it is, and what to write instead.
 _PARAGRAPHS = (
-    (re.compile(r"\(@[\w-]++\) "), "an example with a label", "Write `(@)`, and refer to it in words."),
+    (regex(r"\(@[\w-]++\) "), "an example with a label", "Write `(@)`, and refer to it in words."),
     (
-        re.compile(r"\\(?:(?:sub)*section|input|include|includegraphics|begin)\b"),
+        regex(r"\\(?:(?:sub)*section|input|include|includegraphics|begin)\b"),
         "raw LaTeX",
         "Write Markdown.",
     ),
 )
-_CALLOUT_REFERENCE = re.compile(r"(?<!\w)@(?:nte|tip|wrn|imp|cau)-\w")
-_CLASSES = re.compile(
-    r"grid|g-col-\d+|light-content|dark-content|lightbox|appendix|panel-(?:input|sidebar|fill)"
-)
-_ANNOTATION = re.compile(r"[#/-] <1>[ \t]*$", re.M)
+_CALLOUT_REFERENCE = regex(r"(?<!\w)@(?:nte|tip|wrn|imp|cau)-\w")
+_CLASSES = regex(r"grid|g-col-\d+|light-content|dark-content|lightbox|appendix|panel-(?:input|sidebar|fill)")
+_ANNOTATION = regex(r"[#/-] <1>[ \t]*$", re.M)
 
 
 def setup(app: App) -> None:

@@ -8,10 +8,12 @@ import re
 import struct
 from importlib import import_module
 
+from mlblog.patterns import regex
+
 HEAD_BYTES = 64
 
 # Each group is named for the module that cleans its format.
-_FORMAT = re.compile(
+_FORMAT = regex(
     rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<webp>RIFF....WEBP)|(?P<gif>GIF8[79]a)"
     rb"|(?P<exif>II[*+U]\0|MM\0[*+]|IIR[OS]\x08\0)|(?P<iptc>8BPS\0)|(?P<matroska>\x1a\x45\xdf\xa3)"
     rb"|(?P<boxes>\0...(?:ftyp|moov|wide|JXL |jP  )|[\0-\x08]...mdat)|(?P<text>[^\0-\x08]+\Z)",

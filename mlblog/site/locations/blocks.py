@@ -1,18 +1,18 @@
 """What the formats share."""
 
-import re
 from collections.abc import Callable, Sequence
 
+from mlblog.patterns import regex
 from mlblog.site.locations import DamagedPictureError
 
 Span = tuple[int, int]  # start and end
 Cleaner = Callable[[bytes], bytes]
 
-_METADATA = re.compile(
+_METADATA = regex(
     rb"Exif|EXIF|eXIf|II\*\0|MM\0\*|xmpmeta|rdf:RDF|8BIM|[tzi][ET]Xt|brob|moov|\xa9xyz|loci|(?i:location)"
 )
-_WORD = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_PLACE_WORD = re.compile(
+_WORD = regex(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_PLACE_WORD = regex(
     rb"(?i)gps.*|geo(?:tag.*|location)?|lat|lon|latitude|longt?itude|altitude|coordinates|(?:sub)?locations?"
     rb"|place|landmark|address|adr|city|state|province|country|world|coverage|maker(?:note)?"
 )

@@ -1,11 +1,11 @@
 """The files that are made of boxes: HEIC, AVIF, JPEG XL, JPEG 2000, MP4 and QuickTime."""
 
-import re
 import struct
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from mlblog.patterns import regex
 from mlblog.site.locations import exif, iptc, without_location, xmp
 from mlblog.site.locations.blocks import (
     Cleaner,
@@ -34,7 +34,7 @@ _CONTENT_CREDENTIALS = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 # Positions; then compressed metadata, content credentials and Samsung's notes, which are not read.
 _REMOVED = (b"\xa9xyz", b"loci", b"gps ", b"CMT4", b"brob", b"jumb", b"sefd")
 # Of user data, only plain text, chapters and tracks' names stay. The rest is makers' own.
-_USER_DATA = re.compile(rb"(?s)\xa9(?!gp)...|meta|XMP_|chpl|name|titl|auth|cprt|dscp|kind|hnti|hinf|free")
+_USER_DATA = regex(rb"(?s)\xa9(?!gp)...|meta|XMP_|chpl|name|titl|auth|cprt|dscp|kind|hnti|hinf|free")
 
 
 class _Box(NamedTuple):

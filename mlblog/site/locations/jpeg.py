@@ -1,11 +1,10 @@
 """JPEG's segments, and what phones append: further pictures, a video, notes of their own."""
 
-import re
-
+from mlblog.patterns import regex
 from mlblog.site.locations import exif, iptc, xmp
 from mlblog.site.locations.blocks import Span, clean_spans, emptied, harmless_trailer, number, refuse_metadata
 
-_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
+_MARKER = regex(rb"\xff[\xc0-\xcf\xd9-\xfe]")
 _END, _SCAN, _APPLICATION = 0xD9, 0xDA, range(0xE0, 0xF0)
 # The application segments that say how to show the picture: density, colours, HDR, its other parts.
 _FOR_DISPLAY = (
@@ -19,7 +18,7 @@ _FOR_DISPLAY = (
 )
 _XMP, _MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 _PHOTOSHOP = b"Photoshop 3.0\0"
-_NEXT_PICTURE = re.compile(rb"\xff\xd8\xff[\xdb\xe0-\xef]")
+_NEXT_PICTURE = regex(rb"\xff\xd8\xff[\xdb\xe0-\xef]")
 
 
 def clean_file(data: bytes) -> bytearray:

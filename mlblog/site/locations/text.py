@@ -5,6 +5,7 @@ from base64 import b64decode, b64encode
 from html import unescape
 from urllib.parse import unquote
 
+from mlblog.patterns import regex
 from mlblog.site.locations import BASE64_MARKS, without_location
 
 # A digit or a line break, as it stands or as JSON, XML or an address escapes it.
@@ -14,10 +15,10 @@ _BREAK = rb"""(?:\s|\\[nr](?:",\s*")?|\\\n|(?i:%0[ad]|%20|&#x0?[ad];|&#1[03];))"
 _BASE64 = rb"(?:%b{60,80}+%b++(?=%b))*+(?:[A-Za-z0-9+/]++|%b)++(?:=|%%3[Dd]|\\u003[Dd]){0,2}" % (
     (_DIGIT, _BREAK, _DIGIT, _DIGIT)
 )
-_ADDRESS = re.compile(rb"(;base64,%b*+)(%b)" % (_BREAK, _BASE64))
-_BARE = re.compile(rb"""(["'>]\s*+)(?=%b)(%b)""" % (b"|".join(BASE64_MARKS[1:]), _BASE64))
-_XMP = re.compile(rb"(?s)<x:xmpmeta\b[^<>]*>\s*<rdf:RDF(?:(?!<x:xmpmeta\b).)*?</x:xmpmeta>")
-_SVG_METADATA = re.compile(rb"(?s)<metadata\b[^<>]*(?<!/)>(?:(?!<metadata\b).)*?</metadata>")
+_ADDRESS = regex(rb"(;base64,%b*+)(%b)" % (_BREAK, _BASE64))
+_BARE = regex(rb"""(["'>]\s*+)(?=%b)(%b)""" % (b"|".join(BASE64_MARKS[1:]), _BASE64))
+_XMP = regex(rb"(?s)<x:xmpmeta\b[^<>]*>\s*<rdf:RDF(?:(?!<x:xmpmeta\b).)*?</x:xmpmeta>")
+_SVG_METADATA = regex(rb"(?s)<metadata\b[^<>]*(?<!/)>(?:(?!<metadata\b).)*?</metadata>")
 
 
 def clean_file(text: bytes) -> bytes:

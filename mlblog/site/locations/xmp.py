@@ -2,14 +2,15 @@
 
 import re
 
+from mlblog.patterns import regex
 from mlblog.site.locations import text
 from mlblog.site.locations.blocks import names_a_place
 
-_PROPERTY = re.compile(
+_PROPERTY = regex(
     rb"""<(?P<tag>(?:[\w.-]+:)?(?P<element>[\w.-]+))"""
     rb"""|\s(?!xmlns:)[\w.-]+:(?P<attribute>[\w.-]+)\s*=\s*(?:"[^"]*"?|'[^']*'?)"""
 )
-_REST_OF_TAG = re.compile(rb"""(?:[^>"']|"[^"]*"|'[^']*')*+>""")
+_REST_OF_TAG = regex(rb"""(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 
 
 def clean(packet: bytes) -> bytes:

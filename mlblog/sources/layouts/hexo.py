@@ -1,7 +1,6 @@
 """Hexo's layout: posts in `_posts` at addresses made from a pattern; all else is a page or is copied."""
 
 import posixpath
-import re
 from collections.abc import Container
 from datetime import UTC, datetime
 
@@ -9,6 +8,7 @@ from mlblog.config.globs import Matcher, matcher
 from mlblog.fields import Fields
 from mlblog.model.config import Config
 from mlblog.model.post import Moment, Tree, folders_above
+from mlblog.patterns import regex
 from mlblog.sources import permalinks
 from mlblog.sources.candidates import SOURCE_EXTENSIONS, Candidate, Scan, paired, stem_of
 from mlblog.sources.dates import DATE_FIX, read_date, read_moment
@@ -16,7 +16,7 @@ from mlblog.sources.permalinks import Placement
 
 POST_FOLDERS = ("_posts", "_drafts")
 
-_DATE_IN_NAME = re.compile(r"(?:^|/)(\d{4}-\d\d?-\d\d?)(?!\d)")
+_DATE_IN_NAME = regex(r"(?:^|/)(\d{4}-\d\d?-\d\d?)(?!\d)")
 
 
 def included(config: Config) -> Matcher:

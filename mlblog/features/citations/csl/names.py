@@ -1,6 +1,5 @@
 """Lists of people: their order, initials, "and" and "et al."."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -10,10 +9,11 @@ from mlblog.features.citations.csl.formatting import formatted
 from mlblog.features.citations.csl.style import Locale
 from mlblog.features.citations.csl.text import Text, joined, literal
 from mlblog.features.citations.csl.work import OTHERS, Name
+from mlblog.patterns import regex
 
 # Scripts in which the family name comes first, with no space: Han, kana and Hangul.
-EAST_ASIAN = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
-_GIVEN_NAME = re.compile(r"(-?)([^\s.-]+)(\.?)")
+EAST_ASIAN = regex("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
+_GIVEN_NAME = regex(r"(-?)([^\s.-]+)(\.?)")
 
 
 class Detail(IntEnum):

@@ -7,12 +7,13 @@ from mlblog.features.citations.csl.formatting import formatted
 from mlblog.features.citations.csl.style import Locale
 from mlblog.features.citations.csl.text import Text, joined, literal
 from mlblog.features.citations.csl.work import Date
+from mlblog.patterns import regex
 
-_NUMERIC = re.compile(r"[^\W\d]*\d+[^\W\d]*(?:\s*[-–,&]\s*[^\W\d]*\d+[^\W\d]*)*")
-_SEVERAL = re.compile(r"\w\s*(?:[-–,&]|\band\b)\s*\w")
-_RANGE = re.compile(r"(?<![^\s,&])([\w:.]+)\s*[-–]+\s*([\w:.]+)(?![^\s,&])")
-_PAGE = re.compile(r"(.*\D|)(\d+)")
-_WHOLE_NUMBER = re.compile(r"\b[0-9]{1,9}\b")
+_NUMERIC = regex(r"[^\W\d]*\d+[^\W\d]*(?:\s*[-–,&]\s*[^\W\d]*\d+[^\W\d]*)*")
+_SEVERAL = regex(r"\w\s*(?:[-–,&]|\band\b)\s*\w")
+_RANGE = regex(r"(?<![^\s,&])([\w:.]+)\s*[-–]+\s*([\w:.]+)(?![^\s,&])")
+_PAGE = regex(r"(.*\D|)(\d+)")
+_WHOLE_NUMBER = regex(r"\b[0-9]{1,9}\b")
 _ROMAN = (
     ("", "m", "mm", "mmm"),
     ("", "c", "cc", "ccc", "cd", "d", "dc", "dcc", "dccc", "cm"),

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mlblog.patterns import regex
+
 
 class Run(NamedTuple):
     """Text with one set of marks.
@@ -64,9 +66,9 @@ _MINOR_WORDS = frozenset(
         yet about van von de d l""",
     )
 )
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
-_SENTENCE_END = re.compile(r"[.?!:]\s")
-_WORD_BREAK = re.compile(r"[\s/–—-]")
+_WORD = regex(r"[^\W_]+(?:['’][^\W_]+)*")
+_SENTENCE_END = regex(r"[.?!:]\s")
+_WORD_BREAK = regex(r"[\s/–—-]")
 _FIXED_CASE = _OPAQUE | frozenset({"nocase", "code", "sup", "sub", "small-caps"})
 
 

@@ -11,11 +11,12 @@ from bibtexparser.entrypoint import parse_string
 from mlblog.features.citations.csl.work import Work
 from mlblog.features.citations.reading.bibtex_fields import MONTHS, to_work
 from mlblog.features.citations.reading.record import MAX_FIELD, Fault, Record
+from mlblog.patterns import regex
 
 MAX_DEPTH = 30  # of braces
-_COMMENT_LINE = re.compile(r"^[ \t]*%.*", re.MULTILINE)
-_PIECE = re.compile(r'\\.|[{}"#]|[^\\{}"#]+|\\', re.DOTALL)
-_NAME = re.compile(r"[^\s{}\"=,]+")
+_COMMENT_LINE = regex(r"^[ \t]*%.*", re.MULTILINE)
+_PIECE = regex(r'\\.|[{}"#]|[^\\{}"#]+|\\', re.DOTALL)
+_NAME = regex(r"[^\s{}\"=,]+")
 
 for _library in ("bibtexparser", "pylatexenc"):  # their faults are reported from here
     logging.getLogger(_library).addHandler(logging.NullHandler())

@@ -1,7 +1,6 @@
 """A CSL JSON file, as Zotero exports it."""
 
 import json
-import re
 from collections.abc import Set
 from functools import partial
 from typing import Any
@@ -13,14 +12,15 @@ from mlblog.features.citations.csl.work import Date, Name, Work
 from mlblog.features.citations.reading.latex import with_quotes
 from mlblog.features.citations.reading.record import MAX_FIELD, Fault, Record, date_parts, iso_date
 from mlblog.markup.plain_text import one_line
+from mlblog.patterns import regex
 
 _MARKS = {
     "<i>": "italic", "<b>": "bold", "<sup>": "sup", "<sub>": "sub", "<sc>": "small-caps",
     '<span style="font-variant:small-caps;">': "small-caps", '<span class="nocase">': "nocase",
 }  # fmt: skip
-_MARKUP = re.compile("(" + "|".join(_MARKS) + r"|</(?:i|b|sup|sub|sc|span)>|\$(?!\s)[^$]+(?<!\s)\$(?!\d))")
+_MARKUP = regex("(" + "|".join(_MARKS) + r"|</(?:i|b|sup|sub|sc|span)>|\$(?!\s)[^$]+(?<!\s)\$(?!\d))")
 _OLDER_NAMES = {"shortTitle": "title-short", "journalAbbreviation": "container-title-short"}
-_BETWEEN_ITEMS = re.compile(r"[\s,]*")
+_BETWEEN_ITEMS = regex(r"[\s,]*")
 
 
 class _Name(msgspec.Struct, rename="kebab"):

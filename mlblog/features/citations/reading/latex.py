@@ -8,6 +8,7 @@ from typing import Any
 
 from mlblog.features.citations.csl.text import CLOSE, OPEN, Run, Text, linked, literal, marked, plain
 from mlblog.markup.plain_text import one_line
+from mlblog.patterns import regex
 
 _COMMANDS = {
     "emph": "italic", "textit": "italic", "textsl": "italic", "mkbibemph": "italic",
@@ -20,11 +21,11 @@ _SWITCHES = {"em": "italic", "it": "italic", "itshape": "italic", "bf": "bold", 
 _QUOTING = ("enquote", "mkbibquote")
 _SILENT = ("noopsort", "relax", "protect", "/", "-", "@")
 _WORDS = {"TeX": "TeX", "LaTeX": "LaTeX", "BibTeX": "BibTeX", "textbraceleft": "{", "textbraceright": "}"}
-_SPECIAL = re.compile(r"[\\{}$~`]|--|''")
+_SPECIAL = regex(r"[\\{}$~`]|--|''")
 # TeX would take these for a comment and a table's column, which no one means in a reference.
-_BARE = re.compile(r"(\\.)|([%&#])", re.DOTALL)
-_DOLLAR = re.compile(r"(?<!\\)\$")
-_QUOTED = re.compile(
+_BARE = regex(r"(\\.)|([%&#])", re.DOTALL)
+_DOLLAR = regex(r"(?<!\\)\$")
+_QUOTED = regex(
     r"""(?<![^\s(\[])(?:“([^“”]{1,300})”|[‘’](?!\d)([^‘]{1,300}?)’|"(?=\S)([^"]{1,300})")(?!\w)"""
 )
 

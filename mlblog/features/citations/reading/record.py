@@ -1,14 +1,14 @@
 """What the readers of bibliography files return, and the parts that they share."""
 
-import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from mlblog.features.citations.csl.work import Date, Work
+from mlblog.patterns import regex
 
 MAX_FIELD = 200_000  # characters; a paper with 5,000 authors fits
 
-_ISO_DATE = re.compile(r"(-?[0-9]{1,4})(?:-([0-9]{1,2})(?:-([0-9]{1,2})(?:T.*)?)?)?")
+_ISO_DATE = regex(r"(-?[0-9]{1,4})(?:-([0-9]{1,2})(?:-([0-9]{1,2})(?:T.*)?)?)?")
 
 
 class Fault(Exception):

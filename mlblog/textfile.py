@@ -29,7 +29,7 @@ def decode(data: bytes, path: str) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         fix = "Save it as UTF-8: an encoding such as GBK or Windows-1252 cannot be told apart safely."
         raise SiteError(Problem(path, line, "the file is not UTF-8 text", fix)) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text(root: Path, path: str, limit: int = MAX_TEXT_BYTES) -> str:

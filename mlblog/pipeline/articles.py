@@ -19,7 +19,7 @@ from mlblog.model.article import (
     Surroundings,
     Teaser,
 )
-from mlblog.pipeline.parallel import batched, in_parallel
+from mlblog.parallel import batched, in_parallel
 from mlblog.pipeline.progress import Progress
 from mlblog.pipeline.surroundings import Answers, Question, Recorder, SiteFacts
 from mlblog.pipeline.workspace import Workspace

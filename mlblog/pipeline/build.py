@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from mlblog.errors import Problem, SiteError, closest
 from mlblog.model.article import Results
 from mlblog.model.post import Catalog
+from mlblog.parallel import batched, in_parallel, meanwhile
 from mlblog.pipeline import programs
 from mlblog.pipeline.assembly import Assembly
 from mlblog.pipeline.output_writer import PAGES_IN_A_BATCH, OutputWriter
-from mlblog.pipeline.parallel import batched, in_parallel, meanwhile
 from mlblog.pipeline.progress import Progress
 from mlblog.pipeline.results import results_of
 from mlblog.pipeline.workspace import Workspace
@@ -92,7 +92,7 @@ def _compiling(workspace: Workspace, theme: Theme) -> AbstractContextManager[Non
     store.put("templates", "", version, True)
 
     def compile_all() -> None:
-        from mlblog.site.templates import Compiler
+        from mlblog.site.compiling import Compiler
 
         Compiler(theme, workspace.extensions, store, version).compile_ahead()
 

@@ -13,8 +13,8 @@ from msgspec import Struct
 
 from mlblog.cache import digest, stage_folder
 from mlblog.errors import Problem, SiteError
+from mlblog.parallel import batched, in_parallel
 from mlblog.pipeline.assembly import Assembly
-from mlblog.pipeline.parallel import batched, in_parallel
 from mlblog.pipeline.progress import Progress
 from mlblog.site.output import OutputFolder
 from mlblog.site.routes import Copied, Made, Route, fold, published_bytes

@@ -79,8 +79,9 @@ class OutputFolder:
             if claim:
                 claim.replace(self.path / OUTPUT_MARKER)
             self._remove(stale)
-            for folder in sorted({path.rpartition("/")[0] for path in staged}):
-                os.makedirs(f"{self.path}/{folder}", exist_ok=True)
+            for folder in sorted(_folders_above(staged)):
+                with suppress(FileExistsError):
+                    os.mkdir(f"{self.path}/{folder}")
             for path, file in staged.items():
                 _move(file, f"{self.path}/{path}")
             if final:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -55,8 +55,13 @@ def language_variables(config: Config, theme: Theme, lang: str) -> dict[str, Any
     # A site's own template may show things that a fragment's key does not cover.
     may_reuse = not any(name.endswith(".html") and not name.startswith("tags/") for name in theme.overridden)
 
-    def date(time: datetime, pattern: str = config.date_format or strings["date_format"]) -> str:
+    @cache
+    def formatted(time: datetime, _zone: object, pattern: str) -> str:
         return format_date(time, pattern, strings)
+
+    def date(time: datetime, pattern: str = config.date_format or strings["date_format"]) -> str:
+        # One instant in two zones is one key, but not one text.
+        return formatted(time, getattr(time, "tzinfo", None), pattern)
 
     def once(*key: Hashable, caller: Callable[[], str]) -> str:
         """`{% call once(KEY) %}` renders its body once for all the pages in a language."""

@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from mlblog.model.article import Article, Teaser
 from mlblog.model.config import Config
@@ -14,6 +16,7 @@ from mlblog.site.taxonomy import Taxonomy, Term
 
 WriteTitle = Callable[[str, Post], tuple[str, str] | None]
 
+_SET_AT_FIRST = ("lang", "extra", "date", "updated", "tags", "categories")
 _RELATED_COUNT = 3
 # Related posts are sought among a term's nearest in time, so that a large blog takes linear time.
 _RELATED_REACH = 10
@@ -33,9 +36,9 @@ class PostView:
         self.translations: list[PostView] = []  # the same text in other languages
         self.position = -1  # in `site.posts`; a translation has that of the version listed there
 
-    def __getattr__(self, name: str) -> object:
-        """Front matter that needs no work: author, link, sticky, comments and so on."""
-        return getattr(self.meta, name)
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object: ...
 
     # Each of these is plain text, and is also there as HTML, with its formulas and code.
     title = cached_property(lambda self: self._plain(self.meta.title))
@@ -81,14 +84,21 @@ class PostView:
         """The posts that share most tags and categories; a rare term counts for more."""
         if self.position < 0:
             return []
-        scores: defaultdict[int, float] = defaultdict(float)
+        own, scores = self.position, defaultdict[int, float](float)
         for term in (*self.tags, *self.categories):
-            index = bisect_left(term.posts, self.position, key=lambda post: post.position)
+            index, weight = bisect_left(term.posts, own, key=attrgetter("position")), 1 + 1 / len(term.posts)
             for post in term.posts[max(index - _RELATED_REACH, 0) : index + _RELATED_REACH + 1]:
-                scores[post.position] += 1 + 1 / len(term.posts)
-        scores.pop(self.position, None)
-        best = sorted(scores, key=lambda position: (-scores[position], abs(position - self.position)))
+                scores[post.position] += weight
+        scores.pop(own, None)
+        nearest = sorted(scores, key=lambda position: abs(position - own))
+        best = sorted(nearest, key=scores.__getitem__, reverse=True)
         return [self._site.posts[position] for position in best[:_RELATED_COUNT]]
+
+
+# Front matter that needs no work is passed on: author, link, sticky, comments and so on.
+# A `__getattr__` would do that too, but slow down every other attribute.
+for _name in {*Post.__struct_fields__, "files_path"} - {*dir(PostView), *_SET_AT_FIRST}:
+    setattr(PostView, _name, property(attrgetter(f"meta.{_name}")))
 
 
 class SiteView:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -13,9 +14,9 @@ from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields
 from mlblog.model.config import Config
 from mlblog.model.post import Catalog, Hold, Post, Tree, folders_above
-from mlblog.sources.candidates import Scan, stem_of
+from mlblog.sources.candidates import Candidate, Scan, stem_of
 from mlblog.sources.cell_inputs import possible_inputs
-from mlblog.sources.source import Source, SourceReader
+from mlblog.sources.source import Faults, Source, SourceReader
 from mlblog.sources.tree import scan
 from mlblog.sources.visibility import read_wishes
 
@@ -47,7 +48,7 @@ def load_sources(
 ) -> Sources:
     """`known` holds sources whose own files the caller knows to be unchanged on disk."""
     reader = _reader(config, store, version, audience.now)
-    sources, faults = _read_all(reader, store, found, known)
+    sources, faults = _read_all(reader, found, known)
     holds = _holds(sources, audience.now)
     shown: dict[str, Source] = {}
     withheld: list[Post] = []
@@ -84,7 +85,7 @@ def tree_after_runs(config: Config, store: Store, version: str, found: Scan, sou
     again = scan(config)
     unknown = tuple(candidate for candidate in again.candidates if candidate.path not in sources.private)
     reader = _reader(config, store, version, datetime.now().astimezone())
-    new_sources, faults = _read_all(reader, store, replace(again, candidates=unknown), {})
+    new_sources, faults = reader.read(unknown)
     files = (again.tree.files | (found.tree.files & sources.private)).difference(new_sources, faults)
     copied = tuple(file for file in found.tree.copied if file in files)
     late = files - found.tree.files
@@ -99,7 +100,7 @@ def no_longer_plain(config: Config, store: Store, version: str, found: Scan, fil
     if not candidates:
         return []
     reader = _reader(config, store, version, datetime.now().astimezone())
-    sources, faults = _read_all(reader, store, replace(found, candidates=candidates), {})
+    sources, faults = reader.read(candidates)
     return [*sources, *faults]
 
 
@@ -109,23 +110,19 @@ def _reader(config: Config, store: Store, version: str, now: datetime) -> Source
 
 
 def _read_all(
-    reader: SourceReader, store: Store, found: Scan, known: Mapping[str, Source]
-) -> tuple[dict[str, Source], dict[str, tuple[Problem, ...]]]:
-    """The sources that can be read, and the faults of those that cannot. Assets are in neither."""
-    sources, faults = {}, {}
-    with store.batch():
-        for candidate in found.candidates:
-            try:
-                old = known.get(candidate.path)
-                is_same = old and (old.candidate, old.inherited) == (
-                    candidate,
-                    reader.inherited(candidate.path).digest,
-                )
-                if source := old if is_same else reader.read(candidate):
-                    sources[candidate.path] = source
-            except SiteError as error:
-                faults[candidate.path] = error.problems
-    return sources, faults
+    reader: SourceReader, found: Scan, known: Mapping[str, Source]
+) -> tuple[dict[str, Source], dict[str, Faults]]:
+    def is_known(candidate: Candidate) -> bool:
+        if not (old := known.get(candidate.path)) or old.candidate != candidate:
+            return False
+        with suppress(SiteError):  # reading it will report that
+            return old.inherited == reader.inherited(candidate.path).digest
+        return False
+
+    kept = {each.path: known[each.path] for each in found.candidates if is_known(each)}
+    sources, faults = reader.read(each for each in found.candidates if each.path not in kept)
+    sources |= kept
+    return {each.path: sources[each.path] for each in found.candidates if each.path in sources}, faults
 
 
 def _holds(sources: dict[str, Source], now: datetime) -> dict[str, Hold]:

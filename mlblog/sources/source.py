@@ -1,20 +1,23 @@
 """One post or page: its bytes, its header, and on demand its body."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mlblog.cache import Store, digest
 from mlblog.config.overrides import with_html_format
-from mlblog.errors import SiteError
+from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields
 from mlblog.model.cells import CELL_SIGN
 from mlblog.model.config import Config
 from mlblog.model.document import Document, Origin
 from mlblog.model.post import Post
+from mlblog.parallel import batched, in_parallel
 from mlblog.sources import cell_inputs, front_matter, visibility
 from mlblog.sources.candidates import Candidate, is_notebook
 from mlblog.sources.header import Header, read_header
@@ -23,6 +26,10 @@ from mlblog.sources.inheritance import Inheritance, Inherited
 from mlblog.textfile import MAX_TEXT_BYTES, decode, read_bytes
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
+# Headers are read in batches that are worth a fork. Any file takes as long as 20 KB more of it.
+_BATCH_BYTES, _BYTES_OF_ANY = 2_000_000, 20_000
+
+Faults = tuple[Problem, ...]
 
 
 class Source(Struct, frozen=True):
@@ -49,7 +56,16 @@ class _Opened(Struct, frozen=True):
 
 
 class _Stored(Struct, frozen=True, array_like=True):
-    header: Header | None
+    header: Header | None  # None for an asset
+    faults: Faults = ()
+
+
+class _File(Struct, frozen=True):
+    candidate: Candidate
+    data: bytes
+    digest: str
+    inherited: Inherited
+    key: str  # of its header
 
 
 class SourceReader:
@@ -66,23 +82,58 @@ class SourceReader:
     def inherited(self, path: str) -> Inherited:
         return self._inheritance.of(path.rpartition("/")[0])
 
-    def read(self, candidate: Candidate) -> Source | None:
-        """None if the file turns out to be an asset."""
+    def read(self, candidates: Iterable[Candidate]) -> tuple[dict[str, Source], dict[str, Faults]]:
+        """The sources that can be read, and the faults of those that cannot. Assets are in neither."""
+        files: list[_File] = []
+        faults: dict[str, Faults] = {}
+        for candidate in candidates:
+            try:
+                files += filter(None, [self._file(candidate)])
+            except SiteError as error:
+                faults[candidate.path] = error.problems
+        sources = {}
+        for file, found in zip(files, self._headers(files), strict=True):
+            if found.faults:
+                faults[file.candidate.path] = found.faults
+            elif header := found.header:
+                sources[file.candidate.path] = Source(
+                    file.candidate, header, file.data, digest(file.digest, header), file.inherited.digest
+                )
+        return sources, faults
+
+    def _file(self, candidate: Candidate) -> _File | None:
         path, inherited = candidate.path, self.inherited(candidate.path)
         limit = MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_TEXT_BYTES
-        if (candidate.is_verbatim or candidate.dialect == "html") and self._is_plainly_asset(
-            candidate, limit
-        ):
+        may_be_asset = candidate.is_verbatim or candidate.dialect == "html"
+        if may_be_asset and self._is_plainly_asset(candidate, limit):
             return None
         data = read_bytes(self._config.directory, path, limit)
         content = digest(data)
         key = digest(self._key, candidate, content, inherited.digest)
-        stored = self._store.get("header", path, key, _Stored)
-        if stored is None:
-            stored = _Stored(self._header(candidate, data, inherited))
-            self._store.put("header", path, key, stored)
-        header = stored.header
-        return Source(candidate, header, data, digest(content, header), inherited.digest) if header else None
+        return _File(candidate, data, content, inherited, key)
+
+    def _headers(self, files: list[_File]) -> list[_Stored]:
+        def of_batch(batch: list[_File]) -> list[_Stored]:
+            made = list(map(self._header_or_faults, batch))
+            with store.batch():
+                for file, found in zip(batch, made, strict=True):
+                    if not found.faults:
+                        store.put("header", file.candidate.path, file.key, found)
+            return made
+
+        store = self._store
+        with store.batch():
+            known = [store.get("header", file.candidate.path, file.key, _Stored) for file in files]
+        unknown = (file for file, found in zip(files, known, strict=True) if not found)
+        batches = batched(unknown, _BATCH_BYTES, lambda file: len(file.data) + _BYTES_OF_ANY)
+        made = chain(*in_parallel(of_batch, batches, store))
+        return [found or next(made) for found in known]
+
+    def _header_or_faults(self, file: _File) -> _Stored:
+        try:
+            return _Stored(self._header(file.candidate, file.data, file.inherited))
+        except SiteError as error:
+            return _Stored(None, error.problems)
 
     def with_includes(self, source: Source) -> Source:
         """The source with its included files in its digest. Raises if one is missing."""

@@ -70,7 +70,10 @@ def read_only_post(blog, name, text):
     config, store = load_config(blog.root).config, Store(blog.root)
     try:
         (candidate,) = scan(config).candidates
-        source = SourceReader(config, store, "", datetime(2020, 1, 1, tzinfo=UTC)).read(candidate)
+        sources, faults = SourceReader(config, store, "", datetime(2020, 1, 1, tzinfo=UTC)).read([candidate])
+        if faults:
+            raise SiteError(*faults[candidate.path])
+        source = sources[candidate.path]
         assert read_document(source, config).origins
         assert ".." not in source.post.path.split("/")
     except SiteError as error:

@@ -14,7 +14,7 @@ from mlblog.markup.dispatch import rule_named, starts_with
 from mlblog.markup.syntax.tables import HIDDEN_BAR
 from mlblog.patterns import regex
 
-_DISPLAY_OPENER = regex(r"\$\$|\\\[|\\begin\{")
+_DISPLAY_OPENERS = (regex(r"\$\$"), regex(r"\\(?:\[|begin\{)"))  # apart, each is found far quicker
 _UNDERLINE = regex(r"(?:-+|=+)[ \t]*")
 _TABLE = regex(r"^(?=.*\|).*+\n[ \t>]*+([|:-][|: \t-]++)$(?:\n.*\S.*)*", re.M)
 _BAR = regex(r"(?<!\\)\|")
@@ -49,7 +49,8 @@ def _formula(state: StateInline, silent: bool) -> bool:
     if not silent:
         token = state.push("math", "math", 0)
         token.content = _trimmed(span.tex)
-        token.meta = {"display": span.display, "line": bisect_left(_line_ends(text), start)}
+        line = bisect_left(_line_ends(text), start) if "\n" in text else 0
+        token.meta = {"display": span.display, "line": line}
     state.pos = span.end
     return True
 
@@ -106,12 +107,14 @@ def _ends_paragraph(state: StateBlock, line: int, end: int, has_formula: bool) -
 def _lines_near_display(text: str) -> frozenset[int]:
     """The lines with no empty line between them and something that may open a display formula."""
     lines: set[int] = set()
-    first = 0
-    for block in text.split("\n\n"):
-        count = block.count("\n") + 2
-        if _DISPLAY_OPENER.search(block):
-            lines.update(range(first, first + count))
-        first += count
+    line = end = 0  # where the last block ended
+    for opener in sorted(found.start() for each in _DISPLAY_OPENERS for found in each.finditer(text)):
+        if opener >= end:
+            start = text.rfind("\n\n", end, opener) + 1 or end
+            first = line + text.count("\n", end, start)
+            end = gap if (gap := text.find("\n\n", opener)) >= 0 else len(text)
+            line = first + text.count("\n", start, end)
+            lines.update(range(first, line + 1))
     return frozenset(lines)
 
 

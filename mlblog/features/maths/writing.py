@@ -72,8 +72,7 @@ def _label(state: StateInline, silent: bool) -> bool:
 def _tie_punctuation(state: StateCore) -> None:
     """Give a formula the punctuation that follows it, which browsers would let start a line."""
     for block in state.tokens:
-        tokens = block.children if block.children and _MAY_HOLD_MATHS.search(block.content) else []
-        for formula, text in pairwise(tokens):
+        for formula, text in pairwise(block.children) if block.children else ():
             is_inline = formula.type == "math" and text.type == "text" and not formula.meta["display"]
             if is_inline and (mark := _CLOSING_PUNCTUATION.match(text.content)):
                 formula.meta["punctuation"], text.content = mark[0], text.content[mark.end() :]

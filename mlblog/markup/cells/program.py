@@ -20,7 +20,7 @@ R_IN_HTML = regex(r"`(?:r|\{r\})[ \t]+([^`\n]+)`")
 CAPTION_OPTIONS = ("fig_cap", "fig_subcap", "fig_alt", "tbl_cap")
 
 _EXPRESSION = regex(r"(?:\{(\w+)\}|r(?= ))\s+(\S.*)")  # knitr's own form has no braces
-_BRACED = regex(r"(?:`|~~~) *\{")
+_BRACED = (regex(r"` *\{"), regex(r"~~~ *\{"))
 _PYTHON = ("python", "python3", "py")
 _DIAGRAMS = ("mermaid",)
 
@@ -43,7 +43,8 @@ def empty_program(document: Document) -> Program:
 def mark_cells(document: Document, tokens: list[Token]) -> tuple[Program, tuple[Problem, ...]]:
     """The cells with results. A cell's token becomes a "cell"; one with values gets `meta["values"]`."""
     is_stored = document.stored_outputs is not None
-    if not (_BRACED.search(document.text) or document.execute.plain_fences or is_stored):
+    has_braces = any(sign.search(document.text) for sign in _BRACED)
+    if not (has_braces or document.execute.plain_fences or is_stored):
         return empty_program(document), ()
     cells: list[Cell] = []
     unshown: set[int] = set()

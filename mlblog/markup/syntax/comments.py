@@ -21,8 +21,13 @@ from mlblog.markup.syntax.percent_marks import MARK, PercentMarks
 from mlblog.patterns import regex
 from mlblog.yamltext import as_flag
 
-_SIGNS = ("%%", "<！", "< !", "]: #", "]:#", "]: <>", "{comment}")
-_HARMLESS = regex(r"\n<!-- ?more ?-->(?=\n)")
+# Each starts with one character, which `re` scans for quickly. Most posts have only `<!-- more -->`.
+_SIGNS = (
+    regex(r"<(?:！| !|!(?!(?<=\n<!)-- ?more ?-->\n))"),
+    regex(r"%(?:%|(?<=\{%)-?\s*comment)"),
+    regex(r"\]: *(?:#|<>)"),
+    regex(r"\\begin\{comment\}"),
+)
 _OPENER = (
     rf"(?P<html>< ?[!！] ?(?:--|[—–]))|(?P<obsidian>{MARK})|(?P<nunjucks>(?<!\$)\{{#(?!\d(?! \w\w)|\}}))"
     r"|(?P<liquid>\{%-?\s*comment\b[^%\n]{0,200}+%\})|(?P<latex>\\begin\{comment\})"
@@ -55,18 +60,9 @@ def _comments_plugin(md: MarkdownIt, is_hexo: bool) -> None:
 
 
 def _remove_comments(is_hexo: bool, state: StateCore) -> None:
-    if _may_hold_comments(state.src, is_hexo):
+    if (is_hexo and "{#" in state.src) or any(sign.search(state.src) for sign in _SIGNS):
         is_template = is_hexo and not as_flag(state.env["document"].front_matter.get("disablenunjucks"))
         edit_source(state, list(_Search(state, is_template).edits()))
-
-
-def _may_hold_comments(text: str, is_hexo: bool) -> bool:
-    """Quick tests, since most posts have no comment but `<!-- more -->`."""
-    if "<!" in text and text.count("<!") > len(_HARMLESS.findall(text)):
-        return True
-    return (
-        (is_hexo and "{#" in text) or ("{%" in text and "comment" in text) or any(s in text for s in _SIGNS)
-    )
 
 
 @cache

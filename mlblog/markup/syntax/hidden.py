@@ -107,7 +107,7 @@ def _failed_attempts(tokens: list[Token], line: int) -> Iterator[Token]:
     """An error for each mark of hiding that was not understood, as its text would be published."""
     for token in tokens:
         line = token.map[0] if token.map else line
-        if token.meta or token.type in _HOLD_TEXT:
+        if "attributes" in token.meta or (token.type in _HOLD_TEXT and _may_hide_within(token)):
             yield from _faults_of(token, line)
         if token.children and _may_hide_within(token):
             yield from _failed_attempts(token.children, line)

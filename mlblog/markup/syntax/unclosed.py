@@ -31,6 +31,7 @@ _VOID = _names("img input br hr source link meta embed")
 _WORDS = regex(r"<[A-Za-z][\w-]*+(?: ++[\w-]++)*+>")
 _BOOLEAN_ATTRIBUTES = _names("hidden checked disabled selected noshade nowrap reversed markdown")
 _HIDES = regex(r"\shidden[\s=>]|display: ?none")
+_START_TAG = regex(r"<[A-Za-z]")
 _MOST_ROUNDS = 20
 
 
@@ -40,7 +41,7 @@ def setup(app: App) -> None:
 
 def _escape_unclosed(state: StateCore) -> None:
     # An unclosed `<style>` keeps the tags after it from being seen, so there may be more the next time.
-    for _ in range(_MOST_ROUNDS if "<" in state.src else 0):
+    for _ in range(_MOST_ROUNDS if _START_TAG.search(state.src) else 0):
         unclosed = _unclosed(list(_html_tokens(state.tokens, 0)))
         for token, line, position, name in sorted(unclosed, key=lambda each: -each[2]):
             if token.type == "html_inline" and token.content.count("<") == 1:

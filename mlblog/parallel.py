@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from typing import TypeVar
 
 from mlblog.cache import Store
@@ -63,13 +63,9 @@ def in_parallel(
 
 @contextmanager
 def meanwhile(work: Callable[[], None], store: Store) -> Iterator[None]:
-    """Does `work`, which only fills the store, in another process, or not at all on one core."""
-    if _usable_cores() == 1:
+    """Does in another process as much of `work`, which only fills the store, as the block leaves time for."""
+    with _forked(work, store) if _usable_cores() > 1 else nullcontext():
         yield
-        return
-    with _forked(work, store) as answer:
-        yield
-        answer()
 
 
 def _usable_cores() -> int:

@@ -1,6 +1,5 @@
 """A post's code, and how it is to be run."""
 
-import re
 from typing import Any
 
 from msgspec import Struct
@@ -8,8 +7,11 @@ from msgspec import Struct
 from mlblog.patterns import regex
 from mlblog.runtime.values import Cell
 
-# Most posts lack this sign, and are spared a search for cells.
-CELL_SIGN = regex(r"\{\s*python|(?:```|~~~)[ \t]*\{\s*[a-z]", re.IGNORECASE)
+# Most posts lack these signs, and are spared a search for cells.
+CELL_SIGNS = (
+    regex(r"\{\s*(?i:python)"),
+    *(regex(rf"{fence}[ \t]*\{{\s*[a-zA-Z]") for fence in ("```", "~~~")),
+)
 
 
 class Environment(Struct, frozen=True):

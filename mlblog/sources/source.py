@@ -13,7 +13,7 @@ from mlblog.cache import Store, digest
 from mlblog.config.overrides import with_html_format
 from mlblog.errors import Problem, SiteError
 from mlblog.fields import Fields
-from mlblog.model.cells import CELL_SIGN
+from mlblog.model.cells import CELL_SIGNS
 from mlblog.model.config import Config
 from mlblog.model.document import Document, Origin
 from mlblog.model.post import Post
@@ -177,7 +177,10 @@ class SourceReader:
             notes=header.notes + cell_inputs.notes_on_cells(text, path) if has_cells else header.notes,
             has_front_matter=opened.has_front_matter,
             takes_heading=opened.takes_heading,
-            may_have_cells=runs_fences or is_notebook(path) or "{{<" in text or bool(CELL_SIGN.search(text)),
+            may_have_cells=runs_fences
+            or is_notebook(path)
+            or "{{<" in text
+            or any(sign.search(text) for sign in CELL_SIGNS),
             named_files=cell_inputs.names_in(text) if has_cells else (),
         )
 
@@ -232,7 +235,7 @@ def _read_body(source: Source, config: Config) -> tuple[Document, tuple[str, ...
     header, post, path = source.header, source.post, source.post.source
     text = decode(source.data, path)
     known = {"title": post.title, "author": post.author, "description": post.description, "lang": post.lang}
-    known |= {"date": f"{post.date.wall:%Y-%m-%d}"} if post.date else {}
+    known |= {"date": post.date.wall.date().isoformat()} if post.date else {}
     body = Text(config.directory, header.dialect == "quarto", Fields(post.extra | known, {}, path))
     execute, stored_outputs, attachments = header.execute or config.execute, None, {}
     if is_notebook(path):

@@ -82,7 +82,7 @@ class Driver:
             position = end
             if transition is not None:
                 _move(stack, transition)
-                rules = self._state(lexer, stack[-1])
+                rules = self._states.get(stack[-1]) or self._state(lexer, stack[-1])
 
     def _extend(self, runs: Runs, tokens: Iterable[tuple[int, TokenType, str]], start: int, text: str) -> str:
         """Add the runs of tokens that should spell `text`, and return the last class."""

@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 
 from mlblog.runtime import native_threads
@@ -111,7 +111,11 @@ def _reap(workers: dict[int, Channel]) -> None:
 
 
 def take_snapshot(
-    channel: Channel, own_descriptors: Collection[int], is_shared: bool, origins: Origins
+    channel: Channel,
+    own_descriptors: Collection[int],
+    is_shared: bool,
+    origins: Origins,
+    in_copy: Callable[[], None],
 ) -> Channel:
     """Returns at once in this process, and later in each worker that resumes from here, with its channel."""
     from mlblog.runtime import fork_safety
@@ -132,6 +136,7 @@ def take_snapshot(
     random_state = random.getstate()  # a fork reseeds it
     if not (pid := _fork_orphan()):
         handles.renew_pipes()
+        in_copy()
         if not (resumed := _serve(control, is_snapshot=True)) or not handles.restore():
             os._exit(0)
         random.setstate(random_state)

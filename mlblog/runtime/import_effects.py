@@ -55,6 +55,20 @@ class Survey:
                     return True
         return _settings() != self._settings
 
+    def has_grown(self) -> bool:
+        """Whether there is a new public name, or a new entry in a registry by name or by type."""
+        standard = (sys.modules.get(name) for name in sys.stdlib_module_names)
+        caches = {
+            id(value) for each in _namespaces(standard) for key, value in each.items() if key[:1] == "_"
+        }
+        return any(
+            isinstance(key, type) or (isinstance(key, str) and not key.startswith("_"))
+            for namespace, copy in self._copies
+            if len(namespace) > len(copy) and id(namespace) not in caches
+            for key in dict.keys(namespace) - copy.keys()
+            if not issubclass(type(dict.get(namespace, key)), ModuleType)
+        )
+
 
 def remembers_process(modules: Iterable[object], folder: str) -> bool:
     """Whether one of these kept the process id or a path in the current folder, which differ in a post."""

@@ -13,6 +13,7 @@ from contextlib import chdir, contextmanager, suppress
 from typing import NoReturn
 
 import numpy as np
+import numpy.random
 from IPython.core import pylabtools
 
 from mlblog.runtime import forks, imports
@@ -82,19 +83,20 @@ def _serve(shell: Shell, channel: Channel, replaced_variables: dict[str, str | N
     has_begun = False
     while True:
         match channel.receive():
-            case Preload(names, begin):
+            case Preload(names, begin, is_guess):
                 with paused():
                     shell.begin(begin)
                 with shared.overlooking_variables():
                     tracker.begin(begin)
                 with chdir(begin.folder), _without_collections():
-                    is_harmless = shared.load(names) and not shell.capture.take()
+                    is_harmless = shared.load(names, is_guess) and not shell.capture.take()
+                    loaded_package_files()
                 channel.send(Loaded(tuple(sys.modules)) if is_harmless else Refused())
             case Begin() as begin:
                 if not has_begun:  # else this is a snapshot that resumes
                     os.chdir(begin.folder)
                     with paused():
-                        shared.hide()
+                        shared.begin()
                         set_variables(replaced_variables)
                     sys.path[:0] = begin.import_folders
                     random.seed()  # or every post would draw the same numbers
@@ -114,12 +116,11 @@ def _serve(shell: Shell, channel: Channel, replaced_variables: dict[str, str | N
                 with paused():
                     shared.reveal_snapshot_code()
                     own = {*shell.capture.descriptors(), tracker.journal.descriptor}
-                    channel = forks.take_snapshot(channel, own, is_shared, origins)
+                    channel = forks.take_snapshot(channel, own, is_shared, origins, shared.hide)
             case Finish():
                 _finish(tracker.has_written)
                 tracker.finish()
-                modules = {name.partition(".")[0] for name, module in list(sys.modules.items()) if module}
-                channel.send(Finished(tuple(modules)))
+                channel.send(Finished(tuple(name for name, module in list(sys.modules.items()) if module)))
 
 
 @contextmanager

@@ -32,12 +32,16 @@ class SharedImports:
         self._packages: dict[str, dict[str, Any]] = {}  # the namespace from which each submodule was taken
         self._variables: dict[str, str] = {}  # as the hidden modules found them
         self._lock = threading.RLock()
+        self._find_and_load: Any = None  # Python's own, while the modules are hidden
+        self._pid = 0  # of the post
 
-    def load(self, names: Sequence[str]) -> bool:
+    def load(self, names: Sequence[str], is_guess: bool) -> bool:
         """False if it matters when or where these are imported; the process is then of no use."""
         if not hasattr(MACHINERY, "_find_and_load"):
             return False
-        if not self._hidden:
+        if self._hidden:
+            self._unhide()
+        else:
             self._recorder = Recorder()
             self._variables, self._first_filters = dict(os.environ), list(warnings.filters)
             self._first_binaries = import_effects.loaded_binaries()
@@ -54,10 +58,16 @@ class SharedImports:
             return False
         self._binaries = import_effects.loaded_binaries() - self._first_binaries
         new = {name: module for name, module in sys.modules.items() if name not in before}
-        return not survey.has_changed() and self._adopt(new)
+        return not (survey.has_changed() or (is_guess and survey.has_grown())) and self._adopt(new)
+
+    def begin(self) -> None:
+        """In the post's process, before it runs."""
+        self.hide()
+        self._path, self._pid = list(sys.path), os.getpid()
 
     def hide(self) -> None:
-        if not self._hidden:
+        """A template does this once for all its posts."""
+        if self._find_and_load or not self._hidden:
             return
         for name, module in self._hidden.items():
             package, _, attribute = name.rpartition(".")
@@ -69,10 +79,8 @@ class SharedImports:
         for variables in self._recorder.variables_set.values():
             set_variables({name: self._variables.get(name) for name in variables})
         self._filters: list[Any] = list(warnings.filters)
-        warnings.resetwarnings()
-        warnings.filters += self._first_filters  # type: ignore[operator]
-        self._path, self._pid = list(sys.path), os.getpid()
-        real_find_and_load = MACHINERY._find_and_load
+        _set_filters(self._first_filters)
+        real_find_and_load = self._find_and_load = MACHINERY._find_and_load
 
         @as_machinery
         def find_and_load(name: str, *more: object) -> object:
@@ -81,6 +89,19 @@ class SharedImports:
             return real_find_and_load(name, *more)
 
         MACHINERY._find_and_load = find_and_load
+
+    def _unhide(self) -> None:
+        MACHINERY._find_and_load, self._find_and_load = self._find_and_load, None
+        self._put_back(self._hidden)
+        for variables in self._recorder.variables_set.values():
+            set_variables(variables)
+        _set_filters(self._filters)
+
+    def _put_back(self, modules: dict[str, ModuleType]) -> None:
+        for name, module in modules.items():
+            sys.modules.setdefault(name, module)
+            if name in self._packages:
+                self._packages[name].setdefault(name.rpartition(".")[2], module)
 
     @contextmanager
     def overlooking_variables(self) -> Iterator[None]:
@@ -123,10 +144,7 @@ class SharedImports:
             if is_checked and os.getpid() == self._pid and self._would_differ(names):
                 os._exit(MUST_IMPORT_ALONE)  # compiled modules cannot be loaded a second time
             modules = {each: self._hidden.pop(each) for each in names if each in self._hidden}
-            for each, module in modules.items():
-                sys.modules.setdefault(each, module)
-                if each in self._packages:
-                    self._packages[each].setdefault(each.rpartition(".")[2], module)
+            self._put_back(modules)
             for each in modules.keys() & self._folder_keys.keys():
                 vars(modules[each]).update(dict.fromkeys(self._folder_keys[each], os.getcwd()))
             random.getrandbits(32 * sum(n for each, n in recorder.random_words.items() if each in modules))
@@ -170,6 +188,11 @@ class SharedImports:
                 action, message, category, module, line = self._filters[place]
                 message, module = (getattr(each, "pattern", each or "") for each in (message, module))
                 warnings.filterwarnings(action, message, category, module, line, append=place > first_old)
+
+
+def _set_filters(filters: list[Any]) -> None:
+    warnings.resetwarnings()
+    warnings.filters += filters  # type: ignore[operator]
 
 
 def set_variables(variables: dict[str, str | None], target: MutableMapping[str, str] = os.environ) -> None:

@@ -255,7 +255,7 @@ def loaded_package_files() -> list[str]:
         is_module = issubclass(type(module := sys.modules.get(name)), ModuleType)
         path = object.__getattribute__(module, "__dict__").get("__file__") if is_module else None
         _package_files[name] = path if isinstance(path, str) and path.startswith(INSTALLED) else ""
-    return list(filter(None, _package_files.values()))
+    return list(filter(None, map(_package_files.get, list(sys.modules))))
 
 
 def compile_module(source: bytes, path: str) -> Any:

@@ -19,6 +19,7 @@ from matplotlib.backend_bases import FigureManagerBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
+from PIL import Image
 
 from mlblog.runtime.figures import animation, drawing
 from mlblog.runtime.figures.cropping import Drawing
@@ -68,6 +69,7 @@ def warm_up() -> None:
     axes.legend()
     drawing.draw(figure).output()
     pyplot.close(figure)
+    Image.preinit()
 
 
 @contextmanager

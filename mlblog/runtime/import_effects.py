@@ -6,7 +6,7 @@ import mmap
 import os
 import random
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import compress
 from operator import is_
 from pathlib import Path, PurePath
@@ -25,7 +25,8 @@ class Survey:
     def __init__(self) -> None:
         self._settings = _settings()
         self._copies: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
-        seen = {id(sys.modules), id(sys.path_importer_cache)}
+        # A cache, such as that of `re`, drops old entries when a large library fills it.
+        seen = {id(sys.modules), *(id(value) for key, value in _standard_globals() if "cache" in key)}
         level = _namespaces(sys.modules.values())
         for _ in range(_DEPTH):
             values: list[object] = []
@@ -57,14 +58,11 @@ class Survey:
 
     def has_grown(self) -> bool:
         """Whether there is a new public name, or a new entry in a registry by name or by type."""
-        standard = (sys.modules.get(name) for name in sys.stdlib_module_names)
-        caches = {
-            id(value) for each in _namespaces(standard) for key, value in each.items() if key[:1] == "_"
-        }
+        private = {id(value) for key, value in _standard_globals() if key.startswith("_")}
         return any(
             isinstance(key, type) or (isinstance(key, str) and not key.startswith("_"))
             for namespace, copy in self._copies
-            if len(namespace) > len(copy) and id(namespace) not in caches
+            if len(namespace) > len(copy) and id(namespace) not in private
             for key in dict.keys(namespace) - copy.keys()
             if not issubclass(type(dict.get(namespace, key)), ModuleType)
         )
@@ -104,6 +102,11 @@ def are_named_in(variables: Collection[str], binaries: Iterable[str]) -> bool:
         except (OSError, ValueError):
             return True
     return False
+
+
+def _standard_globals() -> Iterator[tuple[str, object]]:
+    for namespace in _namespaces(map(sys.modules.get, sys.stdlib_module_names)):
+        yield from namespace.items()
 
 
 def _is_bookkeeping(key: object, then: object, now: object) -> bool:

@@ -170,6 +170,7 @@ class SourceReader:
             return None
         header = read_header(candidate, opened.fields, inherited, config, self._today)
         text, runs_fences = opened.text, (header.execute or config.execute).plain_fences
+        has_signs = runs_fences or "{{<" in text or any(sign.search(text) for sign in CELL_SIGNS)
         has_cells = opened.has_code_cells or cell_inputs.has_cells(text, runs_fences)
         return replace(
             header,
@@ -177,10 +178,7 @@ class SourceReader:
             notes=header.notes + cell_inputs.notes_on_cells(text, path) if has_cells else header.notes,
             has_front_matter=opened.has_front_matter,
             takes_heading=opened.takes_heading,
-            may_have_cells=runs_fences
-            or is_notebook(path)
-            or "{{<" in text
-            or any(sign.search(text) for sign in CELL_SIGNS),
+            may_have_cells=header.asks_to_run if is_notebook(path) else has_signs,
             named_files=cell_inputs.names_in(text) if has_cells else (),
         )
 

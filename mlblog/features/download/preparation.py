@@ -5,8 +5,10 @@ import re
 import sys
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from hashlib import sha256
 
+from mlblog.execute.packages import Packages, library_stamp
 from mlblog.extensions import Context
 from mlblog.markup.plain_text import one_line
 from mlblog.markup.portable import imports_in, is_for_posts, own_code, parse_code, zipped
@@ -89,13 +91,20 @@ def _requirements(context: Context, modules: set[str]) -> set[str]:
 
 def _installed_behind(modules: set[str]) -> set[str] | None:
     """The distributions of these modules. A guess from a module's name might install a stranger's."""
-    from mlblog.execute.packages import Packages
-
     wanted = {module for module in modules - sys.stdlib_module_names if not is_for_posts(module)}
-    packages = Packages()
-    providers = packages.providers(wanted) if wanted else {}
+    if not wanted:
+        return set()
+    packages = _packages(tuple(library_stamp()))
+    if packages.not_installed(wanted):
+        return None
+    providers = packages.providers(wanted)
     names = set(providers.values())
     return names if providers.keys() == wanted and all(map(packages.is_from_index, names)) else None
+
+
+@lru_cache(maxsize=1)
+def _packages(_stamp: object) -> Packages:
+    return Packages()
 
 
 def _may_use_files(code: str) -> bool:

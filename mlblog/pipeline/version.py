@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -17,13 +18,16 @@ def code_version() -> str:
 
 @cache  # a preview that outlives an upgrade still runs the old code
 def _own_code() -> str:
-    code = []
-    for folder, folders, names in os.walk(_PACKAGE):
-        folders[:] = sorted(set(folders) - {"__pycache__", "algorithms", "theme"})
-        for name in sorted(names):
-            with open(f"{folder}/{name}", "rb") as file:
-                code.append(file.read())
-    return digest(code)
+    return digest(sorted(_stamps(str(_PACKAGE))))
+
+
+def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir():
+                yield entry.name, (status := entry.stat()).st_size, status.st_mtime_ns
+            elif entry.name not in ("__pycache__", "algorithms", "theme"):
+                yield from _stamps(entry.path)
 
 
 def _installed() -> list[tuple[str, int]]:

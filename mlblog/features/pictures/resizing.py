@@ -73,4 +73,4 @@ def _decoded(data: bytes, width: int) -> tuple[Pixels, bytes]:
 def _scaled(image: Pixels, width: int) -> Pixels:
     from PIL.Image import Resampling
 
-    return image.resize((width, max(round(image.height * width / image.width), 1)), Resampling.BICUBIC)
+    return image.resize((width, max(round(image.height * width / image.width), 1)), Resampling.HAMMING)

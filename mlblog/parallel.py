@@ -6,14 +6,17 @@ small site takes to build.
 
 import gc
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from typing import TypeVar
+from functools import partial
+from types import GenericAlias
+from typing import BinaryIO, TypeVar
+
+from msgspec import DecodeError, msgpack
 
 from mlblog.cache import Store
 
@@ -37,9 +40,16 @@ def batched(items: Iterable[T], most: int, weigh: Callable[[T], int] = lambda _:
 
 
 def in_parallel(
-    work: Callable[[T], R], jobs: Sequence[T], store: Store, on_start: Callable[[int], None] = lambda _: None
+    work: Callable[[T], R],
+    jobs: Sequence[T],
+    kind: type[R],
+    store: Store,
+    on_start: Callable[[int], None] = lambda _: None,
 ) -> list[R]:
-    """The result of each job, in order. `on_start` gets the index of each that this process takes."""
+    """The result of each job, in order. `on_start` gets the index of each that this process takes.
+
+    Results travel in the store's encoding, so that one from a fork hashes as it will in the next build.
+    """
     done: dict[int, R] = {}
 
     def work_on(indexes: Iterable[int]) -> None:
@@ -47,15 +57,18 @@ def in_parallel(
             on_start(index)
             done[index] = work(jobs[index])
 
+    def help_with(indexes: Iterable[int]) -> bytes:
+        return msgpack.encode({index: work(jobs[index]) for index in indexes})
+
     if (helpers := min(_usable_cores(), _MOST_PROCESSES, len(jobs)) - 1) > 0:
         with _shared_count(len(jobs)) as indexes, ExitStack() as stack:
             answers = [
-                stack.enter_context(_forked(lambda: {i: work(jobs[i]) for i in indexes}, store))
-                for _ in range(helpers)
+                stack.enter_context(_forked(partial(help_with, indexes), store)) for _ in range(helpers)
             ]
             work_on(indexes)
             for answer in answers:
-                done |= answer() or {}
+                with suppress(DecodeError):
+                    done |= msgpack.decode(answer.read(), type=GenericAlias(dict, (int, kind)))
     # The jobs of a helper that failed are done again here, where their error can be reported.
     work_on(index for index in range(len(jobs)) if index not in done)
     return [done[index] for index in range(len(jobs))]
@@ -82,8 +95,8 @@ def _shared_count(end: int) -> Iterator[Iterator[int]]:
 
 
 @contextmanager
-def _forked(work: Callable[[], R], store: Store) -> Iterator[Callable[[], R | None]]:
-    """Gives a function that waits for the result; None if the process failed. It ends with the block."""
+def _forked(work: Callable[[], bytes | None], store: Store) -> Iterator[BinaryIO]:
+    """Gives the pipe through which the result comes, if one does. The process ends with the block."""
     store.close()
     gc.freeze()
     sys.stdout.flush()
@@ -92,23 +105,16 @@ def _forked(work: Callable[[], R], store: Store) -> Iterator[Callable[[], R | No
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-            result = pickle.dumps(work())
+            result = work()
             sys.stdout.flush()  # what an extension printed
             with open(writer, "wb") as outgoing:
-                outgoing.write(result)
+                outgoing.write(result or b"")
         finally:
             os._exit(0)
     os.close(writer)
-
-    def answer() -> R | None:
-        with suppress(EOFError, pickle.UnpicklingError):
-            result: R = pickle.load(pipe)
-            return result
-        return None
-
     try:
-        with open(reader, "rb") as pipe:
-            yield answer
+        with open(reader, "rb") as incoming:
+            yield incoming
     finally:
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)

@@ -95,7 +95,7 @@ class Articles:
         if len(batches) > 1:  # loaded once, and not in each process
             import_module("mlblog.markup.article")
             _ = self._workspace.extensions.markup
-        rendered = in_parallel(self._render_all, batches, self._store, tell)
+        rendered = in_parallel(self._render_all, batches, list[Summary], self._store, tell)
         summaries |= zip(stale, chain.from_iterable(rendered), strict=True)
         self._inputs |= inputs
         self._current.update(inputs)

@@ -110,7 +110,7 @@ def check(workspace: Workspace, options: Options, progress: Progress) -> Plan:
     """Make every page as a build would, and write none."""
     planned = plan(workspace, replace(options, may_freeze=False), progress)
     pages = [route for route in planned.routes.values() if isinstance(route, Made) and route.is_checked]
-    found = in_parallel(_faults_in, batched(pages, PAGES_IN_A_BATCH), workspace.store)
+    found = in_parallel(_faults_in, batched(pages, PAGES_IN_A_BATCH), list[Problem], workspace.store)
     if faults := [fault for batch in found for fault in batch]:
         raise SiteError(*planned.warnings, *dict.fromkeys(faults))
     return planned

@@ -125,7 +125,7 @@ class OutputWriter:
             else:
                 progress.step("Writing pages", (index - len(jobs)) * PAGES_IN_A_BATCH, sum(map(len, pages)))
 
-        made = in_parallel(self._stage_files, batches, self._workspace.store, tell)
+        made = in_parallel(self._stage_files, batches, list[_Staged], self._workspace.store, tell)
         return dict(zip((path for batch in batches for _, path in batch), chain(*made), strict=True))
 
     def _stage_files(self, paths: Sequence[tuple[str, str]]) -> list[_Staged]:

@@ -126,7 +126,7 @@ class SourceReader:
             known = [store.get("header", file.candidate.path, file.key, _Stored) for file in files]
         unknown = (file for file, found in zip(files, known, strict=True) if not found)
         batches = batched(unknown, _BATCH_BYTES, lambda file: len(file.data) + _BYTES_OF_ANY)
-        made = chain(*in_parallel(of_batch, batches, store))
+        made = chain(*in_parallel(of_batch, batches, list[_Stored], store))
         return [found or next(made) for found in known]
 
     def _header_or_faults(self, file: _File) -> _Stored:

@@ -189,3 +189,26 @@ def test_a_large_blog_built_in_parallel_rewrites_only_what_an_edit_touches(site)
     assert not site.public.exists()
     site.build()
     assert site.output() == edited
+
+
+COUNTING = """
+import os
+def setup(app):
+    first = os.getpid()
+    def count(context):
+        if os.getpid() != first and DIES:
+            os._exit(1)
+        print("rendered", context.document.source)
+    app.add_pass(count)
+"""
+
+
+@pytest.mark.parametrize("helper_dies", [False, True])
+def test_what_forks_made_is_not_made_again_and_what_they_dropped_is(site, helper_dies):
+    site.configure(extensions="[counting.py]")
+    site.write("counting.py", f"DIES = {helper_dies}\n{COUNTING}")
+    for number in range(250):
+        site.post(f"p{number}", f"Text {number}")
+    assert site.build().count("rendered") == 250
+    assert all(f"Text {number}" in site.read(f"p{number}/") for number in range(250))
+    assert "rendered" not in site.build()

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
@@ -16,6 +17,7 @@ _PROBES = {
     os: ("stat", "lstat", "access"),
     os.path: ("exists", "lexists", "isfile", "isdir", "islink") if os.name == "nt" else (),
 }
+_SOURCES = (".md", ".markdown", ".qmd", ".ipynb")  # a prose edit must not run a post
 
 
 class NameWatch:
@@ -24,6 +26,7 @@ class NameWatch:
     def __init__(self) -> None:
         self.journal: Journal | None = None
         self.folder = ""  # the post's
+        self._by_stem: dict[str, defaultdict[str, list[str]]] = {}  # by folder
         self.arguments = Arguments(self._on_name, _names_here)
         for module, names in _PROBES.items():
             for name in names:
@@ -70,9 +73,22 @@ class NameWatch:
             journal.note("glob", os.path.relpath(path, self.folder) if is_in_site else path)
             return
         journal.note_file("name", path)
+        for companion in self._companions(path) if os.path.isfile(path) else ():
+            journal.note_file("probe", companion)
         is_system = (path + os.sep).startswith(SYSTEM_FOLDERS) and not files.is_within(path, journal.root)
         if os.path.isdir(path) and not is_system:
             journal.note("tree", path, "\0".join(files.list_names("tree", path)))
+
+    def _companions(self, path: str) -> list[str]:
+        """C code finds these by itself: `roads.dbf` beside `roads.shp`, `net.onnx.data` beside `net.onnx`."""
+        folder, name = os.path.split(path)
+        if folder not in self._by_stem:
+            self._by_stem[folder] = defaultdict(list)
+            for each in os.listdir(folder):
+                if not each.lower().endswith(_SOURCES):
+                    self._by_stem[folder][each.partition(".")[0]].append(os.path.join(folder, each))
+        stem = name.partition(".")[0]
+        return [each for each in self._by_stem[folder][stem] if stem and each != path]
 
 
 def _names_here() -> list[str]:

@@ -24,12 +24,14 @@ _CELLS = (
 )
 _PLAIN_FENCE = regex(r"(?im)(?:```|~~~)[ \t]*py")
 _OBSERVABLE = regex(r"(?m)^```+[ \t]*\{ojs\b")
-_NAME = regex(r"""(?<=["'])[\w./\\*?{}() +@-]{1,200}(?=["'])|(?<![\w./])\.\./[\w./*?{}-]{1,200}""")
+_NAME = regex(r"""(?<=["'])[\w./\\*?{}()% +@-]{1,200}(?=["'])|(?<![\w./])\.\./[\w./*?{}-]{1,200}""")
 _WILDCARD = regex(r"[^/]*[*?{].*")
+_ONLY_EXTENSION = regex(r"(?:^|[*?}][\w.-]*?|%\d*[sd][\w.-]*?)(\.[A-Za-z]\w*)$")
 # Pages and style sheets use these without a link that a build can see, so only their exact paths count.
 _FOR_BROWSERS = regex(
     r"(?i)(?:/[^./]*|\.(?:html?|css|m?js|map|svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm|pdf))$"
 )
+_FOR_ROBOTS = regex(r"(?:\.well-known/)?[^/]*\.(?:txt|xml)|manifest\.json")
 
 
 def has_cells(text: str, runs_plain_fences: bool) -> bool:
@@ -69,6 +71,17 @@ def possible_inputs(config: Config, tree: Tree, named: Collection[tuple[Post, tu
             inputs.update(loose.get(posixpath.basename(name), ()))
             inputs.update({posixpath.normpath(f"{folder}/{name}"), name} & exact if name.strip("./") else ())
     return inputs
+
+
+def inputs_by_pieces(config: Config, tree: Tree, names: Collection[str]) -> Iterator[str]:
+    """For code that does not run: the data files whose names it may put together from a stem or an ending."""
+    endings = {found[1].lower() for found in map(_ONLY_EXTENSION.search, names) if found}
+    for file in tree.copied if names else ():
+        name = file[len(config.source_prefix) :]
+        stem, ending = posixpath.splitext(posixpath.basename(name))
+        is_data = not (_FOR_BROWSERS.search(f"/{name}") or _FOR_ROBOTS.fullmatch(name))
+        if is_data and (stem in names or ending.lower() in endings):
+            yield file
 
 
 def _indexes(copied: list[str], prefix: str) -> tuple[set[str], dict[str, list[str]]]:

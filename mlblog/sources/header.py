@@ -33,6 +33,7 @@ _KEYS = frozenset(
 _RICH_KEYS = ("author", "comments")
 # A slip in one of these would publish a post at the wrong address, or without what it needs.
 _WEIGHTY_KEYS = ("permalink", "execute", "categories", "title")
+_CODE_OR_COMMENT = regex(r"(?s)(?P<code>`[^`]*+`)| ?<!--(?! *-->)(?:(?!<!--).)*?-->")
 _SMALL_WORDS = regex(r"a|an|and|as|at|but|by|for|if|in|nor|of|on|or|the|to|via|vs\.?")
 
 
@@ -100,7 +101,7 @@ def _post(
     wishes: Wishes,
     old_paths: tuple[str, ...],
 ) -> Post:
-    title, sticky = fields.text("title").strip(), fields.text("sticky")
+    title, sticky = _without_comments(fields.text("title")), fields.text("sticky")
     updated_key = "updated" if fields.get("updated") else "date-modified"
     updated = as_text(fields.get(updated_key))
     # Quarto's words for "whenever this is built" say nothing about the post.
@@ -127,8 +128,8 @@ def _post(
         old_paths=old_paths,
         layout=as_text(fields.get("layout")).lower(),
         author=_author_names(fields.get("author") or fields.get("authors")),
-        description=as_text(fields.get("description")),
-        excerpt=as_text(fields.get("excerpt")),
+        description=_without_comments(as_text(fields.get("description"))),
+        excerpt=_without_comments(as_text(fields.get("excerpt"))),
         image=next(iter(fields.texts("image")), "") if yamltext.as_flag(fields.get("image")) is None else "",
         photos=fields.texts("photos") or fields.texts("photo"),
         link=as_text(fields.get("link")),
@@ -145,6 +146,10 @@ def _post(
             if key not in _KEYS or (key in _RICH_KEYS and isinstance(value, dict | list))
         },
     )
+
+
+def _without_comments(text: str) -> str:
+    return (_CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text) if "<!" in text else text).strip()
 
 
 def _language(fields: Fields) -> str:

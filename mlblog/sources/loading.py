@@ -15,7 +15,7 @@ from mlblog.fields import Fields
 from mlblog.model.config import Config
 from mlblog.model.post import Catalog, Hold, Post, Tree, folders_above
 from mlblog.sources.candidates import Candidate, Scan, stem_of
-from mlblog.sources.cell_inputs import possible_inputs
+from mlblog.sources.cell_inputs import inputs_by_pieces, possible_inputs
 from mlblog.sources.source import Faults, Source, SourceReader
 from mlblog.sources.tree import scan
 from mlblog.sources.visibility import read_wishes
@@ -69,6 +69,8 @@ def load_sources(
             problems += faults.get(candidate.path, ())
     coded = [(source.post, source.header.named_files) for source in sources.values() if source.post.has_cells]
     inputs = possible_inputs(config, found.tree, coded) | _draft_folders(reader, config, found.tree)
+    held_names = {name for post, names in coded if post.source in holds for name in names}
+    inputs.update(inputs_by_pieces(config, found.tree, held_names))
     inputs.update(_bibliographies(config, [source.post for source in sources.values()]))
     return Sources(
         shown,

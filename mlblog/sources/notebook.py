@@ -65,6 +65,7 @@ class _CellMetadata(Struct):
     output: Any = None
     include: Any = None
     nbsphinx: Any = None
+    jupyter: Any = None
     kaggle_input: Any = msgspec.field(default=None, name="_kg_hide-input")
     kaggle_output: Any = msgspec.field(default=None, name="_kg_hide-output")
 
@@ -76,6 +77,8 @@ class _CellMetadata(Struct):
         ]
         options += ["echo: false"] * (self.hide_input is True or self.kaggle_input is True)
         options += ["output: false"] * (self.kaggle_output is True)
+        is_collapsed = isinstance(self.jupyter, dict) and self.jupyter.get("source_hidden") is True
+        options += ["code-fold: true"] * is_collapsed
         return list(dict.fromkeys(options + ["include: false"] * (self.nbsphinx == "hidden")))
 
 

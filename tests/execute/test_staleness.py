@@ -369,6 +369,18 @@ def test_c_code_is_seen_however_the_path_was_made(post, code):
     assert post.staleness() == "1.bin changed"
 
 
+@pytest.mark.parametrize(("named", "found"), [("roads.shp", "roads.dbf"), ("net.onnx", "net.onnx.data")])
+def test_a_file_that_c_code_finds_beside_a_named_one_is_seen(post, named, found):
+    post.write(named, "")
+    data, prose = post.write(found, "1"), post.write(f"{named.partition('.')[0]}.md", "")
+    library = f"{LIBRARY}\ndef load_all_of(path): return load({found[::-1]!r}[::-1])"
+    post.run(f"exec({library!r})", f"load_all_of({named!r})")
+    prose.write_text("Edited")
+    assert post.staleness() is None
+    data.write_text("2")
+    assert post.staleness() == f"{found} changed"
+
+
 def test_a_library_that_compiles_a_function_gets_it_as_written(post):
     code = "def norm(x): return np.sqrt(np.sum(x))\nnorm.__code__.co_names"
     assert post.text(code) == "('np', 'sqrt', 'sum')"

@@ -26,6 +26,10 @@ HIDING = [
     "< !-- SECRET -->",
     "{% comment why %}SECRET{% endcomment %}",
     "\\begin{comment}\nSECRET\n\\end{comment}",
+    "\\iffalse\nSECRET \\iff\n\n\\ifx\\a\\b SECRET \\else SECRET \\fi SECRET\n\\fi",
+    "a \\iffalse SECRET \\fill SECRET \\fi b",
+    "{% if false %}\nSECRET\n\n{% if a %}SECRET{% else %}SECRET{% endif %}SECRET\n{% endif %}",
+    "a {%- if 0 -%}SECRET{% endif %}",
     "`SECRET`{=latex}",
     "```{comment}\nSECRET\n```",
     "::: {.d-none}\nSECRET\n:::",
@@ -101,8 +105,8 @@ def test_wherever_it_stands(rendered, parts):
         ("```{python}\n#| code-hidden: true\n```", 2),
         ("```{python}\n#| show: false\n```", 2),
         ("a\n\n[b]{content-hidden}", 3),
-        ("a\n\n{% if false %}\nb\n{% endif %}", 3),
-        ("a {%- if 0 -%}b{% endif %}", 1),
+        ("a\n\n{% hide %}\nb\n{% endhide %}", 3),
+        ("a {% Secret 1234 %}b{% endSecret %}", 1),
         ('a\n\n<div class="content-hidden">b</div>', 3),
         ('::: {.content-hidden when-format="htlm"}\nb\n:::', 1),
         ('::: {.content-hidden when-fromat="html"}\nb\n:::', 1),
@@ -195,3 +199,10 @@ def test_an_option_without_effect_is_named_once_and_fails_no_strict_build(site):
 
 def test_a_fence_in_one_comment_does_not_undo_the_next(rendered):
     assert "SECRET" not in repr(rendered("a <!-- b\n```\nc --> d\n\ne %%SECRET%%"))
+
+
+@pytest.mark.parametrize(
+    "text", ["\\iffalse a \\else shown \\fi", "{% if false %}a{% else %}shown{% endif %}"]
+)
+def test_the_other_branch_of_a_false_condition_is_shown(rendered, text):
+    assert rendered(text).article.text.startswith("shown")

@@ -6,12 +6,19 @@ import random
 import shutil
 import struct
 import subprocess
-from base64 import b64decode, b64encode, encodebytes
+import tarfile
+import zipfile
+import zlib
+from base64 import a85encode, b64decode, b64encode, encodebytes
+from contextlib import suppress
+from functools import partial
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
-from mlblog.site.locations import DamagedPictureError, may_hold_location, without_location
+from mlblog.site.locations import HEAD_BYTES, DamagedPictureError, may_hold_location, without_location
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
@@ -245,3 +252,81 @@ def test_a_damaged_picture_is_cleaned_or_refused(located):
                     continue
                 # Nothing tells a route from the frames once a video's index, and so the video, is lost.
                 assert not (was_cut and PLACE in cleaned.replace(b"through " + PLACE, b"")), name
+
+
+def zip_of(files):
+    result = io.BytesIO()
+    with zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return result.getvalue()
+
+
+def tar_of(files, packing=""):
+    result = io.BytesIO()
+    with tarfile.open(fileobj=result, mode=f"w:{packing}") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return result.getvalue()
+
+
+def unpacked(data):
+    if data.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return {name: archive.read(name) for name in archive.namelist()}
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        return {member.name: archive.extractfile(member).read() for member in archive}
+
+
+@pytest.mark.parametrize("pack", [zip_of, *(partial(tar_of, packing=way) for way in ("", "gz", "bz2", "xz"))])
+def test_pictures_inside_archives(pack):
+    others = {"数据.csv": b"city\n" + PLACE, "empty": b"", "plain.png": picture("png")}
+    assert without_location(plain := pack(others)) == plain
+    data = pack({"a/photo": photo(), "inner.docx": zip_of({"word/media/1.jpeg": photo()}), **others})
+    assert may_hold_location(data[:HEAD_BYTES])
+    files = unpacked(without_location(data))
+    for cleaned in (files.pop("a/photo"), unpacked(files.pop("inner.docx"))["word/media/1.jpeg"]):
+        assert PLACE not in cleaned and shown(cleaned) == shown(photo())
+    assert files == others
+
+
+def pdf_of(stream, filters=b"/DCTDecode"):
+    image = b"/Subtype/Image/Width 24/Height 16/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter" + filters
+    drawing = b"24 0 0 16 0 0 cm /I Do"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 24 16]/Resources<</XObject<</I 4 0 R>>>>/Contents 5 0 R>>",
+        b"<<%b/Length %d>>\nstream\n%b\nendstream" % (image, len(stream), stream),
+        b"<</Length %d>>\nstream\n%b\nendstream" % (len(drawing), drawing),
+    ]
+    file, table = b"%PDF-1.4\n", b"xref\n0 6\n0000000000 65535 f \n"
+    for number, body in enumerate(objects, 1):
+        table += b"%010d 00000 n \n" % len(file)
+        file += b"%d 0 obj\n%b\nendobj\n" % (number, body)
+    return file + table + b"trailer<</Size 6/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n" % len(file)
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs poppler")
+def test_photos_inside_a_pdf():
+    before = pdf_of(photo() + b"a motion photo's video, made in " + PLACE)
+    after = without_location(before)
+    assert PLACE not in after and len(after) == len(before)
+    drawn = [subprocess.run(["pdftoppm", "-"], input=each, capture_output=True) for each in (before, after)]
+    assert drawn[0].stdout == drawn[1].stdout and len(set(drawn[1].stdout)) > 50 and not drawn[1].stderr
+    for pack, name in ((zlib.compress, b"Flate"), (lambda data: a85encode(data) + b"~>", b"ASCII85")):
+        filters = b"[/%bDecode /DCTDecode]" % name
+        assert without_location(plain := pdf_of(pack(picture("jpg")), filters)) == plain
+        with pytest.raises(DamagedPictureError):
+            without_location(pdf_of(pack(photo()), filters))
+
+
+@given(st.sampled_from([zip_of, tar_of, partial(tar_of, packing="gz"), pdf_of]), st.data())
+def test_a_damaged_archive_is_cleaned_or_refused(pack, data):
+    file = bytearray(pack(photo()) if pack is pdf_of else pack({"a.jpg": photo(), "b": b"text"}))
+    file[data.draw(st.integers(0, min(len(file), 2000) - 1))] = data.draw(st.integers(0, 255))
+    with suppress(DamagedPictureError):
+        once = without_location(bytes(file[: data.draw(st.sampled_from([100, 700, None]))]))
+        assert without_location(once) == once

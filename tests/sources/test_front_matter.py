@@ -123,3 +123,11 @@ def test_a_misspelt_draft_key_is_not_published(site):
     assert "a.md:4" in said
     assert "Did you mean `draft`?" in said
     assert "Did you mean `published`?" in said
+
+
+@pytest.mark.parametrize("key", ["title", "subtitle", "description", "excerpt", "abstract"])
+def test_a_comment_in_the_front_matters_text_is_not_published(site, key):
+    site.post("a", **{key: "Shown `<!-- code -->` <!-- zq7secret --> too"})
+    site.build("--strict")
+    assert not [path for path, data in site.output().items() if b"zq7secret" in data]
+    assert "&lt;!-- code --&gt;" in site.read("a/")

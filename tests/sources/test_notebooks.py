@@ -5,6 +5,7 @@ import nbformat
 from nbformat import v4
 from notebooks import code, markdown, notebook
 from PIL import Image
+from turbohtml import parse
 
 HEAD = "---\ntitle: Book\ndate: 2020-01-02\ncategories: [a, b]\n{}---"
 
@@ -120,3 +121,11 @@ def test_a_cells_metadata_can_hide_it(site):
     )
     site.build("--strict")
     assert not any(b"zq7secret" in data for data in site.output().values())
+
+
+def test_code_that_is_collapsed_in_jupyter_is_folded(site):
+    cells = code("first", metadata={"jupyter": {"source_hidden": True}}), code("second")
+    site.write("content/_posts/2020-01-02-n.ipynb", notebook(*cells))
+    site.build("--strict")
+    (folded,) = parse(site.read("2020-01-02-n/")).select("details.code-fold code")
+    assert folded.text == "first"

@@ -45,6 +45,20 @@ def test_inputs_are_published_only_if_linked_or_included(site):
     assert files_in(site, private + public) == set(public)
 
 
+def test_a_drafts_data_stays_back_though_its_name_is_put_together(site):
+    private = ["x/pay.parquet", "run-7.NPY", "x/7.txt", "x/patients.db"]
+    public = ["x/other.zip", "robots.txt", "x/linked.parquet"]
+    for name in private + public:
+        site.write(f"content/{name}", "x")
+    reads = (
+        "read(D / f'{who}.parquet'); load(D + 'run-%d.npy' % n); open(a + '.txt'); connect(at('patients'))"
+    )
+    site.post("b", cell(reads), folder="_drafts")
+    site.post("a", "[data](/x/linked.parquet)")
+    site.build("--strict")
+    assert files_in(site, private + public) == set(public)
+
+
 def test_a_post_with_cells_keeps_its_asset_folder_to_itself(site):
     site.configure(post_asset_folder="true")
     site.post("runs", cell("1") + "\n![](shown.svg)")

@@ -1,7 +1,7 @@
 """Comments are taken out before parsing, so that no blank line, bar or list within one can end it early.
 
-They are HTML's `<!-- -->`, Obsidian's `%% %%`, `{% comment %}`, LaTeX's `comment` environment,
-`[//]: # (...)`, and in a Hexo site Nunjucks's `{# #}`.
+They are HTML's `<!-- -->`, Obsidian's `%% %%`, `{% comment %}`, `{% if false %}`, LaTeX's `comment`
+environment and `\\iffalse`, `[//]: # (...)`, and in a Hexo site Nunjucks's `{# #}`.
 """
 
 import re
@@ -24,13 +24,14 @@ from mlblog.yamltext import as_flag
 # Each starts with one character, which `re` scans for quickly. Most posts have only `<!-- more -->`.
 _SIGNS = (
     regex(r"<(?:！| !|!(?!(?<=\n<!)-- ?more ?-->\n))"),
-    regex(r"%(?:%|(?<=\{%)-?\s*comment)"),
+    regex(r"%(?:%|(?<=\{%)-?\s*(?:comment|if))"),
     regex(r"\]: *(?:#|<>)"),
-    regex(r"\\begin\{comment\}"),
+    regex(r"\\(?:begin\{comment\}|iffalse)"),
 )
 _OPENER = (
     rf"(?P<html>< ?[!！] ?(?:--|[—–]))|(?P<obsidian>{MARK})|(?P<nunjucks>(?<!\$)\{{#(?!\d(?! \w\w)|\}}))"
     r"|(?P<liquid>\{%-?\s*comment\b[^%\n]{0,200}+%\})|(?P<latex>\\begin\{comment\})"
+    r"|(?P<never>\{%-?\s*if\s+(?i:false|0|none|null)\s*-?%\})|(?P<iffalse>\\iffalse(?![a-zA-Z]))"
     r"""|(?P<definition>^\[(?://|comment|\^_\^|)\]: *(?:#|<>) +[("'].*[)"'] *$)"""
     # Within these, the signs mean something else.
     r"|\\[<%{$]|\{%-?\s*+(?P<tag>\w+)|<(?P<element>script|style|textarea|pre)\b|(?P<display>\$\$)"
@@ -42,6 +43,11 @@ _CLOSERS = {
     "liquid": regex(r"\{%-?\s*endcomment\s*-?%\}"),
     "latex": regex(r"\\end\{comment\}"),
     "definition": regex(""),
+}
+# A false condition ends at its own `else` or end, and others may lie within it.
+_CONDITIONS = {
+    "never": regex(r"\{%-?\s*(?:(?P<opens>if)|(?P<turns>else|elif|elseif)|endif)\b[^%]{0,200}+%\}"),
+    "iffalse": regex(r"\\(?:(?P<opens>if(?!f\b|thenelse)[a-zA-Z]*)|(?P<turns>else)|fi)(?![a-zA-Z])"),
 }
 _INDENT = regex(r"[ >]*?(?: {4}|\t)")
 _EMPTY_COMMENT = "<!-- -->"
@@ -81,7 +87,7 @@ class _Search:
     def edits(self) -> Iterator[tuple[int, int, str]]:
         for found in search_prose(_openers(), self._text, lambda found: max(found.end(), self._resume)):
             kind = found.lastgroup or ""
-            if kind not in (*_CLOSERS, "obsidian"):
+            if kind not in (*_CLOSERS, *_CONDITIONS, "obsidian"):
                 self._resume = self._end_of_other(found)
             elif not self._is_in_indented_code(found.start()) and (end := self._end(kind, found)):
                 self._resume = end
@@ -118,17 +124,28 @@ class _Search:
                 fix = "If it is no comment, put the `%%` in backticks; else end it at the end of a line."
                 self._warn(start, "the paragraphs from this `%%` to the next are left out as a comment", fix)
             is_text = self._percent_marks.is_like_code(start)
+        elif kind in _CONDITIONS:
+            end, is_text = self._end_of_condition(kind, opener.end()), False
         else:
             end = self._find(_CLOSERS[kind], opener.end() - 2 * (opener[0] == "<!--"))
             is_text = kind == "nunjucks" and bool(text[opener.end() : opener.end() + 1].strip())
         if end or is_text:
             return end
-        if before and kind != "liquid":
+        if before and kind not in ("liquid", "never"):
             fix = "Close it, or put it in backticks."
             self._warn(start, "this comment is never closed, so it is shown", fix)
             return 0
         self._warn(start, "this comment is never closed, so all that follows is left out", "Close it.")
         return len(text)
+
+    def _end_of_condition(self, kind: str, position: int) -> int:
+        depth = 0
+        for mark in () if kind in self._missing else _CONDITIONS[kind].finditer(self._text, position):
+            if not (depth or mark["opens"]):
+                return mark.end()
+            depth += 1 if mark["opens"] else 0 if mark["turns"] else -1
+        self._missing.add(kind)
+        return 0
 
     @cached_property
     def _percent_marks(self) -> PercentMarks:

@@ -15,6 +15,7 @@ from mlblog.patterns import regex
 _WORD = regex(r"""(?:"[^"]*"|(?<![^\s=:])'[^']*'|\S)+""")
 _QUOTED = regex(r""""([^"]*)"|(?<![^=:])'([^']*)'""")
 _OPTION = regex(r"([A-Za-z_][\w-]*)(?:=|:(?!//))(.+)")
+_ASK_TO_HIDE = ("hide", "hidden", "private", "secret", "encrypt", "password", "draft")
 _BLOCK = regex(
     r"\s*<(?:div|p|figure|blockquote|details|pre|table|[uod]l|h[1-6r]|section|aside|nav|form)\b", re.I
 )
@@ -64,8 +65,9 @@ def _report_unknown(context: Context, tag: Tag) -> None:
             f"`{{% {name} %}}` ends no tag", "Remove it, or put its opening tag at the start of a line."
         )
         return
-    if name == "if" and tag.text.strip().lower() in ("false", "0", "none", "null"):
-        context.error("a post is no template, so this `if` would hide nothing", "Use `<!-- -->` instead.")
+    if tag.body and name.lower() in _ASK_TO_HIDE:
+        fix = f"To hide it, use `<!-- -->`. To show it, write the template theme/tags/{name}.html."
+        context.error(f"unknown tag `{name}`, so its text would be published", fix)
         return
     guess = context.suggest(name, context.renderer.markup.tags)
     fix = f"Did you mean `{guess}`?" if guess else f"To add it, write the template theme/tags/{name}.html."

@@ -10,13 +10,15 @@ from importlib import import_module
 
 from mlblog.patterns import regex
 
-HEAD_BYTES = 64
+HEAD_BYTES = 262  # a tar file's mark ends there
 
 # Each group is named for the module that cleans its format.
 _FORMAT = regex(
     rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG\r\n\x1a\n)|(?P<webp>RIFF....WEBP)|(?P<gif>GIF8[79]a)"
     rb"|(?P<exif>II[*+U]\0|MM\0[*+]|IIR[OS]\x08\0)|(?P<iptc>8BPS\0)|(?P<matroska>\x1a\x45\xdf\xa3)"
-    rb"|(?P<boxes>\0...(?:ftyp|moov|wide|JXL |jP  )|[\0-\x08]...mdat)|(?P<text>[^\0-\x08]+\Z)",
+    rb"|(?P<boxes>\0...(?:ftyp|moov|wide|JXL |jP  )|[\0-\x08]...mdat)"
+    rb"|(?P<pdf>%PDF-)|(?P<zip>PK\x03\x04)|(?P<compressed>\x1f\x8b\x08|BZh[1-9]1AY|\xfd7zXZ)|(?P<tar>.{257}ustar)"
+    rb"|(?P<text>[^\0-\x08]{1,64}+(?:\Z|(?<=.{64})))",
     re.DOTALL,
 )
 # In text: the start of a `data:` address's content, and base64 of a JPEG, PNG, WebP or GIF in a notebook.
@@ -33,6 +35,13 @@ class DamagedPictureError(Exception):
 def may_hold_location(head: bytes) -> bool:
     """Whether a file that starts so needs `without_location`. Text does: it may embed pictures."""
     return bool(_FORMAT.match(head[:HEAD_BYTES]))
+
+
+def is_worth_unpacking(head: bytes) -> bool:
+    """For a file in an archive. Of text, which may be gigabytes, only markup and JSON are searched."""
+    found = _FORMAT.match(head[:HEAD_BYTES])
+    is_markup = head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<", b"{"))
+    return bool(found and (found.lastgroup != "text" or is_markup))
 
 
 def without_location(data: bytes) -> bytes:

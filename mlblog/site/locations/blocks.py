@@ -1,9 +1,10 @@
 """What the formats share."""
 
 from collections.abc import Callable, Sequence
+from typing import IO
 
 from mlblog.patterns import regex
-from mlblog.site.locations import DamagedPictureError
+from mlblog.site.locations import HEAD_BYTES, DamagedPictureError, is_worth_unpacking, without_location
 
 Span = tuple[int, int]  # start and end
 Cleaner = Callable[[bytes], bytes]
@@ -38,6 +39,14 @@ def clean_spans(file: bytearray, spans: Sequence[Span], clean: Cleaner) -> None:
     for start, piece in pieces:
         file[start : start + len(piece)] = new[taken : taken + len(piece)]
         taken += len(piece)
+
+
+def cleaned_member(file: IO[bytes]) -> bytes | None:
+    """A file in an archive without its location; None if it has none."""
+    if not is_worth_unpacking(head := file.read(HEAD_BYTES)):
+        return None
+    old = head + file.read()
+    return None if (new := without_location(old)) == old else new
 
 
 def refuse_metadata(unread: bytes | bytearray) -> None:

@@ -63,7 +63,7 @@ def test_only_large_still_photos_get_sizes(album):
     images = parse(album.read("a/")).select(".prose img[srcset]")
     assert [image.attr("src") for image in images] == ["/a/scan.png", "/a/phone.JPG", "/a/scan.png"]
     assert re.findall(r"(\d+)w\b", images[2].attr("srcset")) == ["480", "720", "1080", "1200"]
-    assert len([path for path in album.output() if re.search(r"-\d+-\w+\.webp", path)]) == 9
+    assert len([path for path in album.output() if re.search(r"-\d+-\w+\.webp", path)]) == 8
     assert (album.public / "a/phone.JPG").stat().st_size > 4e6
     assert "phone-480" in parse(album.read("")).select_one(".thumbnail img").attr("srcset")
 
@@ -90,3 +90,12 @@ def test_an_edit_to_the_post_makes_no_size_again(album):
     album.post("a", f"New words.\n\n{album.body}", photos="[scan.png]")
     album.build()
     assert {file: file.stat().st_mtime_ns for file in album.public.glob("a/*.webp")} == before
+
+
+def test_a_photo_in_a_wide_block_gets_a_wider_size(site):
+    site.write("content/_posts/a/view.jpg", saved(scene(2400, 400), "JPEG", quality=95))
+    site.post("a", "::: {.column-page}\n![](view.jpg)\n:::")
+    site.build("--strict")
+    srcset = parse(site.read("a/")).select_one(".prose img").attr("srcset")
+    assert re.findall(r"(\d+)w\b", srcset) == ["480", "720", "1080", "1440", "2160"]
+    assert Image.open(site.public / srcset.split()[-2].lstrip("/")).size == (2160, 360)

@@ -44,7 +44,7 @@ def read_targets(config: Config, checkout: Checkout) -> tuple[list[Target], list
     warnings = []
     for entry in entries:
         if (kind := as_text(entry.get("type")) or "git") != "git":
-            fix = "mlblog deploys only `type: git`. Run `mlblog build`, and upload the output yourself."
+            fix = "For GitHub Pages, add a target with `type: git`. Else upload the output of `mlblog build`."
             warnings.append(warning(config, f"nothing is deployed to the target of type `{kind}`", fix))
             continue
         if entry.get("ignore_pattern"):

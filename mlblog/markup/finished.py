@@ -57,7 +57,9 @@ class FinishedHtml:
         head, has_more = split_at(self._root, marker) if marker else (None, False)
         if head is None or not has_content(head):
             head = opening_of(self._opening())
-            has_more = head.inner_html.strip() != self._root.inner_html.strip() and has_content(self._root)
+            has_more_blocks = len(self._root) > len(head) + 2  # which spares writing all of it out
+            is_cut = has_more_blocks or head.inner_html.strip() != self._root.inner_html.strip()
+            has_more = is_cut and (has_content(head) or has_content(self._root))
         make_portable(head.remove(self._not_in_excerpt), self._context.document.url)
         features = self._context.features.items()
         needed = sorted(name for name, selector in features if selector and head.select_one(selector))

@@ -12,7 +12,7 @@ from mlblog.markup.code.highlight.languages import find_lexer
 # Past these, a listing is data and is left plain: some of Pygments' patterns take quadratic time.
 MAX_LENGTH = 100_000
 MAX_LINE = 2_000
-_WARM_UP = 40_000
+_WARM_UP = 8_000
 _PLAIN = frozenset((Name, Name.Other, Other, Error))
 _PLAIN_FAMILIES = frozenset((Text, Punctuation))
 

@@ -116,7 +116,8 @@ class OutputWriter:
         for number, path in enumerate(paths):
             route = self._routes[path]
             jobs[route.job if isinstance(route, Made) else ""].append((f"{stage}/{number}", path))
-        pages = batched(jobs.pop("", ()), PAGES_IN_A_BATCH)
+        # A feed or an index comes last among the routes, and may be too long a job to end on.
+        pages = batched(reversed(jobs.pop("", [])), PAGES_IN_A_BATCH)
         batches = [*jobs.values(), *pages]
 
         def tell(index: int) -> None:

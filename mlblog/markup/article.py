@@ -32,6 +32,7 @@ def compose(context: Context) -> Rendered:
     context.html = context.fill(context.html)
     _run_passes(context, "html")
 
+    context.tokens = []  # they take more memory than all that follows
     finished = FinishedHtml(context)
     anchors, headings = finished.anchors(), finished.headings(heading_ids)
     excerpt, summary = finished.excerpt(), finished.summary()

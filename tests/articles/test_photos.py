@@ -99,3 +99,13 @@ def test_a_photo_in_a_wide_block_gets_a_wider_size(site):
     srcset = parse(site.read("a/")).select_one(".prose img").attr("srcset")
     assert re.findall(r"(\d+)w\b", srcset) == ["480", "720", "1080", "1440", "2160"]
     assert Image.open(site.public / srcset.split()[-2].lstrip("/")).size == (2160, 360)
+
+
+@pytest.mark.parametrize("head", ["image: me.jpg\nabout: jolla", "about: {template: solana, image: me.jpg}"])
+def test_a_portrait_gets_only_small_sizes_and_its_page_uses_them(site, head):
+    site.write("content/me.jpg", saved(scene(1600, 800), "JPEG", quality=95))
+    site.write("content/about.md", f"---\ntitle: About\n{head}\n---\nText")
+    site.build("--strict")
+    srcset = parse(site.read("about.html")).select_one(".about img").attr("srcset")
+    assert re.findall(r"(\d+)w\b", srcset) == ["480", "720"]
+    assert len([path for path in site.output() if path.endswith(".webp")]) == 2

@@ -44,6 +44,8 @@ def add_profile(context: Context) -> None:
         width = ""
     written = fields.text("image") or context.post.meta.image
     image = resolve(context, written, is_image=True) if written else None
+    if image:
+        context.pictures.add(image.url)
     links = (_link(context, fields, each) for each in as_list(fields.get("links")))
     context.data["about"] = {
         "template": template,

@@ -10,9 +10,10 @@ from mlblog.extensions import App, Context
 from mlblog.features.pictures.resizing import is_still_photo, resized
 from mlblog.model.article import Picture, SiteFile
 
-# A thumbnail, and the text column on a phone and on screens of one and two pixels to the point.
-_WIDTHS = (480, 720, 1080, 1440)
-_IN_WIDE_BLOCK, _WIDE_BLOCK_WIDTH = ":is(.column-page, .column-screen) img", 2160
+_WIDTHS = (480, 720, 1080, 1440, 2160)
+# The widest that each place calls for, on a screen of two pixels to the point.
+_THUMBNAIL, _TEXT_COLUMN, _WIDE_BLOCK = 720, 1440, 2160
+_IN_WIDE_BLOCK = ":is(.column-page, .column-screen) img"
 _NARROWEST_PHOTO = 1000
 # A phone's densest screens are given no more than 1,080 pixels, which nobody can tell from more.
 _SIZES = "(max-width: 30rem) 360px, (max-width: 47rem) 100vw, 720px"
@@ -27,8 +28,9 @@ def _add_sizes(context: Context) -> None:
     photos = {url: file for url in large if (file := _photo_at(context, url))}
     if not photos:
         return
-    wide = {image.attr("src") for image in parse_fragment(context.html).select(_IN_WIDE_BLOCK)}
-    srcsets = {url: _srcset(context, url, file, url in wide) for url, file in photos.items()}
+    widest = _widest_needed(context)
+    srcsets = {url: _srcset(context, url, file, widest.get(url, _THUMBNAIL)) for url, file in photos.items()}
+    context.data["srcsets"] = srcsets
 
     def add_to_image(image: Element) -> None:
         if srcset := srcsets.get(image.get("src") or ""):
@@ -50,6 +52,14 @@ def _add_sizes(context: Context) -> None:
     context.photos = list(map(with_srcset, context.photos))
 
 
+def _widest_needed(context: Context) -> dict[str | None, int]:
+    """By URL, for the pictures in the text and in the gallery."""
+    body = parse_fragment(context.html)
+    in_column = (*(image.attr("src") for image in body.select("img")), *(each.url for each in context.photos))
+    in_wide_block = (image.attr("src") for image in body.select(_IN_WIDE_BLOCK))
+    return dict.fromkeys(in_column, _TEXT_COLUMN) | dict.fromkeys(in_wide_block, _WIDE_BLOCK)
+
+
 def _photo_at(context: Context, url: str) -> SiteFile | None:
     path = context.resolved[url].path
     file = context.file(f"/{path}") if path and url in context.pictures else None
@@ -59,9 +69,8 @@ def _photo_at(context: Context, url: str) -> SiteFile | None:
     return file if is_photo else None
 
 
-def _srcset(context: Context, url: str, file: SiteFile, is_in_wide_block: bool) -> str:
+def _srcset(context: Context, url: str, file: SiteFile, widest: int) -> str:
     name = posixpath.basename(file.path).rpartition(".")[0][:40]
-    wanted = (*_WIDTHS, _WIDE_BLOCK_WIDTH) if is_in_wide_block else _WIDTHS
-    widths = sorted({min(width, context.resolved[url].width) for width in wanted})
+    widths = sorted({min(width, widest, context.resolved[url].width) for width in _WIDTHS})
     urls = (context.derive(f"{name}-{width}", "webp", resized, file, width, widths[-1]) for width in widths)
     return ", ".join(f"{url} {width}w" for url, width in zip(urls, widths, strict=True))

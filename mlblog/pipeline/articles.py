@@ -26,8 +26,8 @@ from mlblog.pipeline.workspace import Workspace
 from mlblog.site.routes import Copied, Made, Route
 from mlblog.sources.source import Source, read_document
 
-# Sources are rendered in batches that take about as long as a fork. A short one is as slow as 2 KB more.
-_BATCH_BYTES, _BYTES_OF_ANY = 40_000, 2_000
+# Sources are rendered in batches, each worth a fork. Any source takes as long as 2 KB more of it.
+_LEAST_BATCH_BYTES, _BATCH_BYTES, _BYTES_OF_ANY = 8_000, 40_000, 2_000
 
 
 class Summary(Struct, frozen=True, array_like=True):
@@ -86,7 +86,9 @@ class Articles:
         with self._store.batch():
             summaries = {path: self._stored(each) for path, each in inputs.items()}
         stale = [path for path, summary in summaries.items() if summary is None]
-        batches = batched((inputs[path] for path in stale), _BATCH_BYTES, _weight)
+        due = [inputs[path] for path in stale]
+        size = min(max(sum(map(_weight, due)) // 8, _LEAST_BATCH_BYTES), _BATCH_BYTES)
+        batches = batched(due, size, _weight)
 
         def tell(index: int) -> None:
             if progress:

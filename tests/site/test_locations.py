@@ -326,7 +326,8 @@ def test_photos_inside_a_pdf():
 @given(st.sampled_from([zip_of, tar_of, partial(tar_of, packing="gz"), pdf_of]), st.data())
 def test_a_damaged_archive_is_cleaned_or_refused(pack, data):
     file = bytearray(pack(photo()) if pack is pdf_of else pack({"a.jpg": photo(), "b": b"text"}))
-    file[data.draw(st.integers(0, min(len(file), 2000) - 1))] = data.draw(st.integers(0, 255))
     with suppress(DamagedPictureError):
-        once = without_location(bytes(file[: data.draw(st.sampled_from([100, 700, None]))]))
-        assert without_location(once) == once
+        assert PLACE not in without_location(bytes(file[: data.draw(st.integers(0, min(len(file), 2500)))]))
+    file[data.draw(st.integers(0, min(len(file), 2000) - 1))] = data.draw(st.integers(0, 255))
+    with suppress(DamagedPictureError):  # and no other error
+        without_location(bytes(file))

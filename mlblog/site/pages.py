@@ -72,7 +72,8 @@ class Pages:
         content = output.content
         if not callable(content) or output.key is not None:
             key = digest(self._version, output.key if callable(content) else content)
-        return path, Made(owner, key, partial(self._content, output), job=path * (output.key is not None))
+        job = "" if output.key is None else path  # a key is given to spare slow work
+        return path, Made(owner, key, partial(self._content, output), job)
 
     def _content(self, file: File) -> bytes:
         with self._extensions.faults.reported():

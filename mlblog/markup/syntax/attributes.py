@@ -67,7 +67,7 @@ def _span(state: StateInline, silent: bool) -> bool:
 
 
 def _note_unused(context: Context) -> None:
-    for block in context.tokens:
+    for block in context.tokens if "=" in context.document.text else ():
         has_lists = block.children and "=" in block.content and "{" in block.content
         for token in (block, *(block.children or ())) if has_lists or block.meta else ():
             context.line = token.map[0] + 1 if token.map else context.line

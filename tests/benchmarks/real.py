@@ -15,6 +15,7 @@ _FRONT_MATTER = re.compile(r"\A\s*(?:---+\n)?(.*?)\n---+ *\n", re.S)
 _CODE_BLOCK = re.compile(r"\{% *(end)?codeblock\b(?:[^%]*?lang:(\w+))?.*?%\}")
 _CHART = re.compile(r"\{% *echarts.*?endecharts *%\}", re.S)
 _TAG = re.compile(r"\{%.*?%\}")
+_REMOTE_BIBLIOGRAPHY = re.compile(rb'(?m)^bibliography: *"?https?:.*\n')
 _LOCAL_ADDRESS = re.compile(r"""(\]\(|\b(?:src|href)=["'])(?![a-z]+:|#|//)/?(?=[\w./%\\-]+[ )"'#])""")
 
 
@@ -78,6 +79,8 @@ def time_quarto_site(site, scratch, commands, repeats):
         report_progress(f"{site.name}-{name}: cold")
         root = shutil.copytree(site, scratch / f"{site.name}-{name}", ignore=shutil.ignore_patterns(".git"))
         write(root / "_quarto.yml", yaml.safe_dump(config, sort_keys=False))
+        for post in root.rglob("*.qmd"):  # Quarto would wait for the network
+            post.write_bytes(_REMOTE_BIBLIOGRAPHY.sub(b"", post.read_bytes()))
         results[name] = measure(
             [*commands[name], *arguments],
             root,

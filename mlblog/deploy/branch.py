@@ -23,6 +23,7 @@ _OWN_SETTINGS = (
     ("gc.pruneexpire", "now"),
     ("gc.autopacklimit", "20"),
 )
+_AS_THEY_ARE = ("-c", "pack.compression=0", "-c", "fastimport.unpackLimit=0")
 _LOGIN_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$MLBLOG_GIT_USER" "$MLBLOG_GIT_SECRET"; }; f'
 _TIP, _NEXT = "refs/heads/tip", "refs/heads/next"
 
@@ -73,9 +74,16 @@ class Branch:
 
     def push(self, tree: Tree, contents: dict[str, files.Content]) -> None:
         """Commit `tree` on the tip. The remote rejects it if the branch has moved."""
-        self._git.run(
-            "fast-import", "--quiet", "--force", "--date-format=now", feed=self._commit(tree, contents)
-        )
+        known = {file.id for file in self.tree.values()}
+        # Git's attempts to compress photos and videos would be most of a deploy's time.
+        packed = {
+            f.id: contents[p] for p, f in tree.items() if f.id not in known and files.is_packed(contents[p])
+        }
+        if packed:
+            blobs = (part for content in packed.values() for part in (b"blob\n", *_data(files.read(content))))
+            self._git.run(*_AS_THEY_ARE, "fast-import", "--quiet", "--depth=0", feed=blobs)
+        commit = self._commit(tree, contents, known | packed.keys())
+        self._git.run("fast-import", "--quiet", "--force", "--date-format=now", feed=commit)
         self._git.run("push", "--quiet", "site", f"{_NEXT}:{self._ref}")
         self._git.ask("update-ref", _TIP, _NEXT)
         self._git.ask("gc", "--auto", "--quiet")
@@ -91,13 +99,12 @@ class Branch:
             return False
         return not any(self._folder.rglob("*.lock"))
 
-    def _commit(self, tree: Tree, contents: dict[str, files.Content]) -> Iterator[bytes]:
+    def _commit(self, tree: Tree, contents: dict[str, files.Content], known: set[str]) -> Iterator[bytes]:
         """In the language of `git fast-import`, which no filter, attribute, ignore rule or hook can reach."""
         committer = f"{self._identity('name', 'mlblog')} <{self._identity('email', 'mlblog@localhost')}>"
         yield _encode(f"feature done\nreset {_NEXT}\ncommit {_NEXT}\ncommitter {committer} now\n")
         yield from _data(_encode(f"{self.target.message}\n"))
         yield _encode(f"from {self.tip}\ndeleteall\n" if self.tip else "")
-        known = {file.id for file in self.tree.values()}
         for path, file in tree.items():
             quoted = re.sub(r'["\\\x00-\x1f]', lambda character: f"\\{ord(character[0]):03o}", path)
             yield _encode(f'M {file.mode} {file.id if file.id in known else "inline"} "{quoted}"\n')

@@ -1,6 +1,7 @@
 """The files to publish: those of this build, whatever else lies in the output folder."""
 
 import hashlib
+import zlib
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from mlblog.sources.file_changes import FileChanges
 MAX_FILE_BYTES = 100 * 2**20
 MAX_SITE_BYTES = 2**30
 
+_LEAST_PACKED_BYTES, _SAMPLE_BYTES = 32_768, 8_192
 _LFS_POINTER, _LFS_POINTER_SIZES = b"version https://git-lfs.github.com/spec/v1", range(120, 200)
 
 Content = Path | bytes
@@ -46,6 +48,16 @@ def read(content: Content) -> bytes:
 
 def size(content: Content) -> int:
     return len(content) if isinstance(content, bytes) else content.stat().st_size
+
+
+def is_packed(content: Content) -> bool:
+    """Whether it is a large file that compresses no further, to judge by its middle."""
+    if (length := size(content)) < _LEAST_PACKED_BYTES or isinstance(content, bytes):
+        return False
+    with content.open("rb") as file:
+        file.seek(length // 2)
+        sample = file.read(_SAMPLE_BYTES)
+    return len(zlib.compress(sample, 1)) > 0.95 * len(sample)
 
 
 def blob_id(content: Content) -> str:

@@ -1,5 +1,6 @@
 """What reaches the branch, and what happens to its history."""
 
+import random
 import shutil
 import threading
 from functools import partial
@@ -239,3 +240,14 @@ def test_a_clone_of_the_branch_has_no_broken_link_under_its_sub_path(blog, remot
     assert faults == []
     reached = {unquote(url.removeprefix(f"{origin}/lab/")) for url in seen}
     assert {"plot/", "卷积/", "about/", "img/roc.svg", "page/2/", "atom.xml"} <= reached
+
+
+def test_files_that_do_not_compress_arrive_whole(blog, remote):
+    for seed in range(2):
+        noise = random.Random(seed).randbytes(100_000)
+        for name, data in {"a.bin": noise, "twin.bin": noise, "text.txt": b"%d " % seed * 50_000}.items():
+            blog.write(f"content/{name}", data)
+        blog.run("deploy")
+        assert files.is_packed(blog.public / "a.bin") and not files.is_packed(blog.public / "text.txt")
+        assert published(remote) == built(blog)
+    remote.git("fsck", "--strict")

@@ -65,6 +65,7 @@ class Observations:
         self.written: set[str] = set()
         self.replaced: set[str] = set()  # written whole, so that what they held before is no input
         self.imports: set[str] = set()
+        self.child_imports: set[str] = set()
         self.installed: set[str] = set()  # the files of packages that it loaded
         self.variables: set[str] = set()
         self.calendars: set[str] = set()
@@ -215,7 +216,8 @@ class Observations:
     def _add(self, use: Use) -> None:
         name, state = os.fsdecode(use.name), os.fsdecode(use.state)
         names = state.split("\0") if state else []
-        sets = {"import": self.imports, "variable": self.variables, "date": self.calendars}
+        sets = {"import": self.imports, "child import": self.child_imports}
+        sets |= {"variable": self.variables, "date": self.calendars}
         if use.kind in sets:
             sets[use.kind].add(name)
         elif use.kind == "effect":

@@ -103,7 +103,7 @@ class RunStore:
 
         contents = Contents(self._store, program.source)
         modules = {name.partition(".")[0] for name in modules}
-        loaded, unlisted = packages.behind(modules, observations.installed)
+        loaded, unlisted = packages.behind(modules | observations.child_imports, observations.installed)
         evidence = observations.conclude(contents, unlisted)
         providers = packages.providers(observations.imports)
         requirements = packages.requirements(loaded, providers.values())

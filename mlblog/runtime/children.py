@@ -6,7 +6,8 @@ from mlblog.runtime.tracking import Tracker
 
 
 def track_this_child(root: str, folder: str, spool: str, watch: str) -> None:
-    Tracker(lambda: None).begin(Begin(root, folder, spool), is_watched_already=watch == "system")
+    tracker = Tracker(lambda: None, is_in_child=True)
+    tracker.begin(Begin(root, folder, spool), is_watched_already=watch == "system")
     if watch == "system":
         system_calls.spare_installed_files()
     else:

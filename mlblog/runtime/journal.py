@@ -31,6 +31,7 @@ OtherUse = Literal[
     "tree",  # a folder whose name it gave to a library; the state is the files below it
     "glob",  # a pattern that it gave to a library, from the post's folder
     "import",  # a top-level module, by the author's code
+    "child import",  # a top-level module, by any code in a process that the post started
     "installed",  # the state is the files of installed packages that it loaded
     "variable",  # of the environment; EVERY_VARIABLE if it asked which there are
     "date",  # the name is a `Calendar`

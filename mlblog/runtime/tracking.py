@@ -38,8 +38,9 @@ class Tracker(ast.NodeTransformer):
 
     current: ClassVar["Tracker | None"] = None
 
-    def __init__(self, before_command: Callable[[], None]) -> None:
+    def __init__(self, before_command: Callable[[], None], is_in_child: bool = False) -> None:
         self.has_written = False
+        self._is_in_child, self._pid = is_in_child, 0
         self._before_command = before_command
         self._folder = ""
         self._is_system_watching = False
@@ -53,6 +54,7 @@ class Tracker(ast.NodeTransformer):
 
     def begin(self, begin: Begin, is_watched_already: bool = False) -> None:
         """Called again, with a new journal, in each fork that goes on from this process."""
+        self._pid = os.getpid()
         with paused():
             if begin.folder != self._folder:
                 self._start(begin, is_watched_already)
@@ -190,6 +192,8 @@ class Tracker(ast.NodeTransformer):
             system_calls.skip_next()
 
     def _on_import(self, caller: FrameType | None, module: str, *_: object) -> None:
+        if self._is_in_child or os.getpid() != self._pid:  # it may be killed before it can list its modules
+            self.journal.note("child import", module.partition(".")[0])
         if caller and is_authors(caller.f_code.co_filename):
             name = module.partition(".")[0]
             self.journal.note("import", name)

@@ -317,6 +317,22 @@ def test_packages(open_post, tmp_path, monkeypatch):
     assert post.staleness() in ("extra was installed", "extra.py was added")
 
 
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+def test_a_package_that_only_a_child_process_imports(open_post, tmp_path, monkeypatch, start):
+    library = tmp_path / "site-packages"
+    (library / "toy-1.0.dist-info").mkdir(parents=True)
+    (library / "toy-1.0.dist-info/RECORD").write_text("toy.py,,\n")
+    (library / "toy.py").touch()
+    monkeypatch.setenv("PYTHONPATH", str(library))
+    monkeypatch.setattr(sys, "path", [*sys.path, str(library)])
+    post = open_post(tmp_path / "blog", is_preview=True)
+    pool = f"with multiprocessing.get_context({start!r}).Pool(1) as pool: pool.apply(work)"
+    post.run("import multiprocessing\ndef work(): import toy", pool)
+    assert post.staleness() is None
+    (library / "toy-1.0.dist-info").rename(library / "toy-1.1.dist-info")
+    assert post.staleness() == "toy 1.0 -> 1.1"
+
+
 def test_a_site_can_move_and_checking_it_loads_nothing_heavy(site, tmp_path):
     site.write("content/_posts/a/data.txt", "1")
     site.post("a", "```{python}\nopen('data.txt').read()\n```")

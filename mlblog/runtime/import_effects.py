@@ -6,7 +6,7 @@ import mmap
 import os
 import random
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import compress
 from operator import is_
 from pathlib import Path, PurePath
@@ -26,7 +26,9 @@ class Survey:
         self._settings = _settings()
         self._copies: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
         # A cache, such as that of `re`, drops old entries when a large library fills it.
-        seen = {id(sys.modules), *(id(value) for key, value in _standard_globals() if "cache" in key)}
+        standard = _namespaces(map(sys.modules.get, sys.stdlib_module_names))
+        seen = {id(value) for each in standard for key, value in each.items() if "cache" in key}
+        seen.add(id(sys.modules))
         level = _namespaces(sys.modules.values())
         for _ in range(_DEPTH):
             values: list[object] = []
@@ -55,17 +57,6 @@ class Survey:
                 if now is not then and not _is_bookkeeping(key, then, now):
                     return True
         return _settings() != self._settings
-
-    def has_grown(self) -> bool:
-        """Whether there is a new public name, or a new entry in a registry by name or by type."""
-        private = {id(value) for key, value in _standard_globals() if key.startswith("_")}
-        return any(
-            isinstance(key, type) or (isinstance(key, str) and not key.startswith("_"))
-            for namespace, copy in self._copies
-            if len(namespace) > len(copy) and id(namespace) not in private
-            for key in dict.keys(namespace) - copy.keys()
-            if not issubclass(type(dict.get(namespace, key)), ModuleType)
-        )
 
 
 def remembers_process(modules: Iterable[object], folder: str) -> bool:
@@ -102,11 +93,6 @@ def are_named_in(variables: Collection[str], binaries: Iterable[str]) -> bool:
         except (OSError, ValueError):
             return True
     return False
-
-
-def _standard_globals() -> Iterator[tuple[str, object]]:
-    for namespace in _namespaces(map(sys.modules.get, sys.stdlib_module_names)):
-        yield from namespace.items()
 
 
 def _is_bookkeeping(key: object, then: object, now: object) -> bool:

@@ -39,7 +39,6 @@ class Preload(Struct, tag=True):
 
     names: tuple[str, ...]
     begin: Begin
-    is_guess: bool = False  # a post may never import them, so they must leave no trace at all
 
 
 class Finish(Struct, tag=True):
@@ -85,7 +84,7 @@ class Done(Struct, tag=True):
 
 
 class Finished(Struct, tag=True):
-    modules: tuple[str, ...]  # all of `sys.modules`
+    modules: tuple[str, ...]  # every top-level module that is loaded
 
 
 class Exited(Struct, tag=True):

@@ -36,7 +36,7 @@ class SharedImports:
         self._find_and_load: Any = None  # Python's own, while the modules are hidden
         self._pid = 0  # of the post
 
-    def load(self, names: Sequence[str], is_guess: bool) -> bool:
+    def load(self, names: Sequence[str]) -> bool:
         """False if it matters when or where these are imported; the process is then of no use."""
         if not hasattr(MACHINERY, "_find_and_load"):
             return False
@@ -59,7 +59,7 @@ class SharedImports:
             return False
         new = {name: module for name, module in sys.modules.items() if name not in before}
         self._loads.append((set(new), import_effects.loaded_binaries() - binaries_before))
-        return not (survey.has_changed() or (is_guess and survey.has_grown())) and self._adopt(new)
+        return not survey.has_changed() and self._adopt(new)
 
     def begin(self) -> None:
         """In the post's process, before it runs."""

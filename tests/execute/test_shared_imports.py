@@ -8,10 +8,6 @@ from harness import wait_until
 
 from mlblog.execute.wanted_imports import WantedImports
 
-LOADS_LATE = """
-def work():
-    return [__import__(f'{__name__}.part{number}', fromlist=['STAMP']).STAMP for number in range(12)]
-"""
 # Each library stamps its loading, so equal stamps in two posts mean that they shared it.
 LIBRARIES = {
     "plain": "import inner, xml.dom.minidom",
@@ -39,9 +35,6 @@ LIBRARIES = {
     "hangs": "open(__file__ + '.began', 'w'); import time; time.sleep(999)",
     "fails": "raise ImportError('no')",
     "many_patterns": "import re; [re.compile(str(number)) for number in range(600)]",
-    **{f"{name}/part{number}": "" for name in ("lazy", "marking") for number in range(12)},
-    **{f"{name}/__init__": LOADS_LATE for name in ("lazy", "marking")},
-    "marking/part5": "import marking; marking.FEATURE = 'on'",
 }
 ALONE = "if False: environ.update()\n"  # nothing after this is loaded ahead
 SET = "getattr(__import__('os'), 'env' + 'iron').update"  # in a way that reading the post cannot find
@@ -132,18 +125,6 @@ def test_a_library_leaves_no_trace_in_a_post_that_does_not_import_it(builder):
     look = "import matplotlib; 'ours' in matplotlib.colormaps"
     _, runs = run_together(builder, *[[f"import registers, late; {look}"]] * 2, [f"import late; {look}"])
     assert [text(run) for run in runs] == ["True", "True", "False"]
-
-
-@pytest.mark.parametrize(("library", "is_shared"), [("lazy", True), ("marking", False)])
-def test_what_a_library_loads_late_is_shared_unless_it_leaves_a_trace(new_post, library, is_shared):
-    look = f"import sys, {library}; print([n for n in sys.modules if n.startswith('{library}.')]"
-    look += f", hasattr({library}, 'FEATURE'), hasattr({library}, 'part0'))"
-    cores = len(os.sched_getaffinity(0))
-    _, runs = run_together(
-        new_post(), *[[look, f"import time; time.sleep(0.2); {library}.work()"]] * (cores + 9)
-    )
-    assert {text(run, 0) for run in runs} == {"[] False False"}
-    assert (len({text(run) for run in runs}) < len(runs)) == is_shared
 
 
 def test_a_post_that_sets_no_variable_is_spared_the_search_through_binaries(builder):

@@ -31,7 +31,6 @@ class SharedImports:
         self._folder_keys: dict[str, list[str]] = {}  # the globals in which a module keeps the current folder
         self._packages: dict[str, dict[str, Any]] = {}  # the namespace from which each submodule was taken
         self._variables: dict[str, str] = {}  # as the hidden modules found them
-        self._loads: list[tuple[set[str], set[str]]] = []  # each one's modules, and its compiled libraries
         self._lock = threading.RLock()
         self._find_and_load: Any = None  # Python's own, while the modules are hidden
         self._pid = 0  # of the post
@@ -45,10 +44,10 @@ class SharedImports:
         else:
             self._recorder = Recorder()
             self._variables, self._first_filters = dict(os.environ), list(warnings.filters)
+            self._first_binaries = import_effects.loaded_binaries()
         random.seed()
         random.getrandbits(1)  # fills its table, after which a draw only moves its position
         survey, before = import_effects.Survey(), set(sys.modules)
-        binaries_before = import_effects.loaded_binaries()
         try:
             with self._recorder.recording():
                 for name in names:  # as a cell would, since Python shows it more warnings than a library
@@ -57,8 +56,8 @@ class SharedImports:
                     importlib.import_module(_SNAPSHOT_CODE)
         except BaseException:
             return False
+        self._binaries = import_effects.loaded_binaries() - self._first_binaries
         new = {name: module for name, module in sys.modules.items() if name not in before}
-        self._loads.append((set(new), import_effects.loaded_binaries() - binaries_before))
         return not survey.has_changed() and self._adopt(new)
 
     def begin(self) -> None:
@@ -175,10 +174,7 @@ class SharedImports:
             changed = {name for name, _ in os.environ.items() ^ self._variables.items()}
         if changed:
             read = {variable for name in names for variable in self._recorder.variables_read.get(name, ())}
-            binaries = (
-                each for modules, found in self._loads if not modules.isdisjoint(names) for each in found
-            )
-            if read & {EVERY_VARIABLE, *changed} or import_effects.are_named_in(changed, binaries):
+            if read & {EVERY_VARIABLE, *changed} or import_effects.are_named_in(changed, self._binaries):
                 return True
         added = [entry for entry in sys.path if entry not in self._path]
         specs = (PathFinder.find_spec(name, added) for name in names if "." not in name)

@@ -16,7 +16,7 @@ ListingKind = Literal["folder", "tree", "glob"]
 _SMALL = 1 << 16
 _CLOCK_TICK_NS = 2_500_000_000  # the coarsest file times, FAT's, are two seconds apart
 _LITTER = re.compile(r"__pycache__|\.ipynb_checkpoints|\.DS_Store|Thumbs\.db|4913|.*~|\..*\.sw.|\.#.*|#.*#")
-_PROSE = (".md", ".markdown", ".qmd", ".ipynb")
+PROSE = (".md", ".markdown", ".qmd", ".ipynb")
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -137,7 +137,7 @@ def _files_below(top: str) -> list[str]:
         found += (
             shorten(os.path.join(folder, name), top)
             for name in names
-            if _is_plain(name) and not name.lower().endswith(_PROSE)
+            if _is_plain(name) and not name.lower().endswith(PROSE)
         )
     return found
 

@@ -17,7 +17,6 @@ _PROBES = {
     os: ("stat", "lstat", "access"),
     os.path: ("exists", "lexists", "isfile", "isdir", "islink") if os.name == "nt" else (),
 }
-_SOURCES = (".md", ".markdown", ".qmd", ".ipynb")  # a prose edit must not run a post
 
 
 class NameWatch:
@@ -85,7 +84,7 @@ class NameWatch:
         if folder not in self._by_stem:
             self._by_stem[folder] = defaultdict(list)
             for each in os.listdir(folder):
-                if not each.lower().endswith(_SOURCES):
+                if not each.lower().endswith(files.PROSE):  # a prose edit must not run a post
                     self._by_stem[folder][each.partition(".")[0]].append(os.path.join(folder, each))
         stem = name.partition(".")[0]
         return [each for each in self._by_stem[folder][stem] if stem and each != path]

@@ -1,7 +1,9 @@
 """Get a worker for a post, with as much as possible of what the post imports loaded already."""
 
+import sys
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,6 +14,8 @@ from mlblog.execute.processes import Launch, Template, WarmProcess, Worker
 MOST_TEMPLATES = 8
 # How many posts must import a module before a template for it saves more time than it takes.
 _POSTS_FOR_A_PACKAGE, _POSTS_FOR_A_SUBMODULE = 2, 8
+# Likewise for a template of guesses: the posts that are left, and the modules.
+_POSTS_FOR_GUESSES, _LEAST_GUESSES = 4, 10
 
 # What each of the posts that are yet to start imports.
 Queue = Callable[[], list[frozenset[str]]]
@@ -30,11 +34,18 @@ class _Branch:
     template: Template | None = None  # None while it loads
     preloaded: Preloaded | None = None
     modules: frozenset[str] = field(default_factory=frozenset)
+    is_guess: bool = False  # it also holds further parts of the same packages, which a post may want
+    has_guessed: bool = False
+
+    def fits(self, wanted: Sequence[str]) -> bool:
+        """A post that wants nothing must import alone, and none waits for guesses."""
+        return bool(wanted) and self.names.issubset(wanted) and bool(self.template or not self.is_guess)
 
 
 class ForkingLauncher:
     """Keeps a tree of templates. A post is forked only from one whose imports it makes itself, all of them,
-    so that no library that it does not use can have left a trace.
+    so that no library that it does not use can have left a trace. Once a post has finished, a template may
+    be extended by the parts of its packages that other posts import, or that the libraries load late.
     """
 
     def __init__(self, launch: Launch, is_preview: bool) -> None:
@@ -44,6 +55,7 @@ class ForkingLauncher:
         self._branches: list[_Branch] = []  # the least recently used first
         self._suspected: set[str] = set()  # one of these could not be shared, so each is tried alone
         self._refused: set[str] = set()
+        self._used: dict[str, None] = {}  # the modules that finished posts had loaded, in order
         self._changed = threading.Condition()
 
     def is_alive(self) -> bool:
@@ -60,10 +72,19 @@ class ForkingLauncher:
                     worker.close()
                     self._drop(branch)
                     continue
-                if not (names := self._next_names(branch, wanted, queue())):
+                if names := self._next_names(branch, wanted, queue()):
+                    child = _Branch(branch.names.union(names))
+                elif wanted and (names := self._guesses(branch, queue())):
+                    child = _Branch(branch.names, is_guess=True, has_guessed=True)
+                    branch.has_guessed = True
+                else:
                     return Start(worker, branch.preloaded)
-                self._branches.append(child := _Branch(branch.names.union(names)))
+                self._branches.append(child)
             self._grow(child, Start(worker, branch.preloaded), names, queue, timeout)
+
+    def note_used(self, modules: Iterable[str]) -> None:
+        with self._changed:
+            self._used |= dict.fromkeys(modules)
 
     def close(self) -> None:
         self._warm.close()
@@ -73,7 +94,7 @@ class ForkingLauncher:
 
     def _best(self, wanted: Sequence[str]) -> _Branch:
         """One that is loading counts, as waiting for it is quicker than loading the same beside it."""
-        while fitting := [each for each in self._branches if each.names.issubset(wanted)]:
+        while fitting := [each for each in self._branches if each.fits(wanted)]:
             branch = max(fitting, key=lambda each: (not each.template, len(each.modules)))
             if branch.preloaded and not branch.preloaded.is_current():
                 self._drop(branch)
@@ -105,18 +126,30 @@ class ForkingLauncher:
             names = [name for name in users if users[name] == most]
         return names[:1] if self._suspected.intersection(names) else names
 
+    def _guesses(self, branch: _Branch, queue: list[frozenset[str]]) -> list[str]:
+        posts = [each for each in queue if branch.names <= each]
+        if self._is_preview or branch.has_guessed or not self._used or len(posts) < _POSTS_FOR_GUESSES:
+            return []
+        users = Counter(name for each in posts for name in each)
+        likely = self._used | dict.fromkeys(sorted(name for name, count in users.items() if count > 1))
+        packages = branch.modules - sys.stdlib_module_names - {"mlblog"}
+        names = [name for name in likely if name not in branch.modules and name.partition(".")[0] in packages]
+        return names if len(names) >= _LEAST_GUESSES else []
+
     def _grow(self, branch: _Branch, start: Start, names: list[str], queue: Queue, timeout: float) -> None:
         def is_wanted() -> bool:
             return any(branch.names <= each for each in queue())
 
         try:
-            if preloaded := preload(start.worker, names, start.preloaded, timeout, is_wanted):
+            if preloaded := preload(
+                start.worker, names, start.preloaded, timeout, is_wanted, branch.is_guess
+            ):
                 copy = start.worker.snapshot(is_shared=True)
                 if isinstance(copy, tuple):
                     branch.modules, branch.preloaded, branch.template = preloaded.modules, preloaded, copy[0]
         finally:
             with self._changed:
-                if not branch.template and is_wanted():
+                if not (branch.template or branch.is_guess) and is_wanted():
                     (self._suspected if len(names) > 1 else self._refused).update(names)
                 if not branch.template or branch not in self._branches:
                     self._drop(branch)
@@ -164,6 +197,9 @@ class SpawningLauncher:
             if self._is_preview and not self._spare:
                 self._spare = Worker.spawn(self._launch)
             return start
+
+    def note_used(self, modules: Iterable[str]) -> None:
+        """Each interpreter serves one post, so nothing is gained by guessing."""
 
     def close(self) -> None:
         with self._lock:

@@ -28,6 +28,7 @@ def preload(
     earlier: Preloaded | None,
     timeout: float,
     is_wanted: Callable[[], bool] = lambda: True,
+    is_guess: bool = False,
 ) -> Preloaded | None:
     """None if each post must import these for itself. The worker is then of no use."""
 
@@ -41,15 +42,20 @@ def preload(
         folder.mkdir()
         with Watchdog(worker, spool, timeout, on_look=end_if_unwanted) as watchdog, watchdog.time_limit():
             begin = Begin(str(folder), str(folder), str(spool))
-            reply = worker.has_started and worker.ask(Preload(tuple(names), begin))
+            reply = worker.has_started and worker.ask(Preload(tuple(names), begin, is_guess))
         if not isinstance(reply, Loaded):
             return None
         seen = Observations(str(folder), Program("", ".", False, (), ExecuteOptions()))
         seen.read_journal(str(spool))
         journal = (spool / JOURNAL).read_bytes()
-    looked_at = [*seen.seen.states, *(path for _, path, _ in seen.seen.listings)]
-    if seen.effect or seen.written or any(is_within(path, str(folder)) for path in looked_at):
+    if seen.effect or seen.written or any(is_within(path, str(folder)) for path in _looked_at(seen)):
         return None
+    if is_guess and _looked_at(seen) - (_looked_at(earlier.observations) if earlier else set()):
+        return None  # or posts would depend on files that they have nothing to do with
     return Preloaded(
         frozenset(names).union(earlier.names if earlier else ()), frozenset(reply.modules), journal, seen
     )
+
+
+def _looked_at(observations: Observations) -> set[str]:
+    return {*observations.seen.states, *(path for _, path, _ in observations.seen.listings)}

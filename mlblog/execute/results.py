@@ -97,12 +97,13 @@ class RunStore:
         modules: Collection[str],
         packages: Packages,
     ) -> Run:
-        """Store a successful run. `modules` are the top-level ones that it had loaded at its end."""
+        """Store a successful run. `modules` are those that it had loaded at its end."""
         from mlblog.execute.masking import from_root
         from mlblog.execute.seals import seal
 
         contents = Contents(self._store, program.source)
-        loaded, unlisted = packages.behind({*modules, *observations.child_imports}, observations.installed)
+        modules = {name.partition(".")[0] for name in modules}
+        loaded, unlisted = packages.behind(modules | observations.child_imports, observations.installed)
         evidence = observations.conclude(contents, unlisted)
         providers = packages.providers(observations.imports)
         requirements = packages.requirements(loaded, providers.values())

@@ -111,6 +111,7 @@ class Submission(Future[Run]):
             and not self.cancelled()
         ):
             attempt = self._try(Start(Worker.spawn(means.launch)))
+        means.launcher.note_used(attempt.modules)
         return attempt
 
     def _try(self, start: Start, snapshot: "Snapshot | None" = None) -> Attempt:

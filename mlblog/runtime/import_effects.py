@@ -6,8 +6,8 @@ import mmap
 import os
 import random
 import sys
-from collections.abc import Collection, Iterable
-from itertools import compress
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, compress
 from operator import is_
 from pathlib import Path, PurePath
 from types import ModuleType
@@ -26,27 +26,16 @@ class Survey:
         self._settings = _settings()
         self._copies: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
         # A cache, such as that of `re`, drops old entries when a large library fills it.
-        standard = _namespaces(map(sys.modules.get, sys.stdlib_module_names))
-        seen = {id(value) for each in standard for key, value in each.items() if "cache" in key}
-        seen.add(id(sys.modules))
+        seen = {id(sys.modules), *(id(value) for key, value in _standard_globals() if "cache" in key)}
         level = _namespaces(sys.modules.values())
-        for _ in range(_DEPTH):
-            values: list[object] = []
-            for namespace in level:
-                if id(namespace) not in seen:
-                    seen.add(id(namespace))
-                    self._copies.append(
-                        (
-                            namespace,
-                            copy := namespace.copy()
-                            if type(namespace) is dict
-                            else dict(dict.items(namespace)),
-                        )
-                    )
-                    values += copy.values()
-            kinds = list(map(type, values))
-            # A class shows its dictionary only through a read-only view.
-            level = _select(dict, values, kinds) + gc.get_referents(*map(vars, _select(type, values, kinds)))
+        for depth in range(1, _DEPTH + 1):
+            unseen = dict(zip(map(id, level), level, strict=True))
+            level = [namespace for identity, namespace in unseen.items() if identity not in seen]
+            seen.update(unseen)
+            copies = [each.copy() if type(each) is dict else dict(dict.items(each)) for each in level]
+            self._copies += zip(level, copies, strict=True)
+            if depth < _DEPTH:
+                level = _namespaces_among(list(chain.from_iterable(map(dict.values, copies))))
 
     def has_changed(self) -> bool:
         for namespace, copy in self._copies:
@@ -57,6 +46,17 @@ class Survey:
                 if now is not then and not _is_bookkeeping(key, then, now):
                     return True
         return _settings() != self._settings
+
+    def has_grown(self) -> bool:
+        """Whether there is a new public name, or a new entry in a registry by name or by type."""
+        private = {id(value) for key, value in _standard_globals() if key.startswith("_")}
+        return any(
+            isinstance(key, type) or (isinstance(key, str) and not key.startswith("_"))
+            for namespace, copy in self._copies
+            if len(namespace) > len(copy) and id(namespace) not in private
+            for key in dict.keys(namespace) - copy.keys()
+            if not issubclass(type(dict.get(namespace, key)), ModuleType)
+        )
 
 
 def remembers_process(modules: Iterable[object], folder: str) -> bool:
@@ -95,6 +95,11 @@ def are_named_in(variables: Collection[str], binaries: Iterable[str]) -> bool:
     return False
 
 
+def _standard_globals() -> Iterator[tuple[str, object]]:
+    for namespace in _namespaces(map(sys.modules.get, sys.stdlib_module_names)):
+        yield from namespace.items()
+
+
 def _is_bookkeeping(key: object, then: object, now: object) -> bool:
     """A module's private flag or counter; or the same again, as with the names of the time zone."""
     if type(now) is tuple:
@@ -102,10 +107,14 @@ def _is_bookkeeping(key: object, then: object, now: object) -> bool:
     return isinstance(key, str) and key.startswith("_") and type(then) is type(now) in (bool, int)
 
 
-def _select(base: type, values: list[object], kinds: list[type]) -> list[Any]:
-    """`isinstance` would wake lazy objects, and take longer."""
-    wanted = {kind for kind in set(kinds) if issubclass(kind, base)}
-    return list(compress(values, map(wanted.__contains__, kinds)))
+def _namespaces_among(values: list[Any]) -> list[dict[Any, Any]]:
+    """The dictionaries, and those of the classes. `isinstance` would wake lazy objects, and take longer."""
+    kinds = list(map(type, values))
+    wanted = {kind for kind in set(kinds) if issubclass(kind, (dict, type))}
+    found = list(compress(values, map(wanted.__contains__, kinds)))
+    classes = [each for each in found if issubclass(type(each), type)]
+    # A class shows its dictionary only through a read-only view.
+    return [each for each in found if issubclass(type(each), dict)] + gc.get_referents(*map(vars, classes))
 
 
 def _namespaces(modules: Iterable[object]) -> list[dict[Any, Any]]:

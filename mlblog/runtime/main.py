@@ -83,13 +83,13 @@ def _serve(shell: Shell, channel: Channel, replaced_variables: dict[str, str | N
     has_begun = False
     while True:
         match channel.receive():
-            case Preload(names, begin):
+            case Preload(names, begin, is_guess):
                 with paused():
                     shell.begin(begin)
                 with shared.overlooking_variables():
                     tracker.begin(begin)
                 with chdir(begin.folder), _without_collections():
-                    is_harmless = shared.load(names) and not shell.capture.take()
+                    is_harmless = shared.load(names, is_guess) and not shell.capture.take()
                     loaded_package_files()
                 channel.send(Loaded(tuple(sys.modules)) if is_harmless else Refused())
             case Begin() as begin:
@@ -120,8 +120,7 @@ def _serve(shell: Shell, channel: Channel, replaced_variables: dict[str, str | N
             case Finish():
                 _finish(tracker.has_written)
                 tracker.finish()
-                modules = {name.partition(".")[0] for name, module in list(sys.modules.items()) if module}
-                channel.send(Finished(tuple(modules)))
+                channel.send(Finished(tuple(name for name, module in list(sys.modules.items()) if module)))
 
 
 @contextmanager

@@ -39,6 +39,7 @@ class Preload(Struct, tag=True):
 
     names: tuple[str, ...]
     begin: Begin
+    is_guess: bool = False  # a post may never import them, so they must leave no trace at all
 
 
 class Finish(Struct, tag=True):
@@ -84,7 +85,7 @@ class Done(Struct, tag=True):
 
 
 class Finished(Struct, tag=True):
-    modules: tuple[str, ...]  # every top-level module that is loaded
+    modules: tuple[str, ...]  # all of `sys.modules`
 
 
 class Exited(Struct, tag=True):

@@ -12,7 +12,7 @@ import threading
 import warnings
 from collections.abc import Collection, Iterator, MutableMapping, Sequence
 from contextlib import contextmanager
-from importlib.machinery import PathFinder
+from importlib.machinery import PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -20,6 +20,7 @@ from mlblog.runtime import import_effects
 from mlblog.runtime.import_recorder import MACHINERY, Recorder
 from mlblog.runtime.imports import as_machinery
 from mlblog.runtime.journal import EVERY_VARIABLE, paused
+from mlblog.runtime.library_settings import Settings
 from mlblog.runtime.messages import MUST_IMPORT_ALONE
 
 _SNAPSHOT_CODE = "mlblog.runtime.fork_safety"
@@ -31,11 +32,16 @@ class SharedImports:
         self._folder_keys: dict[str, list[str]] = {}  # the globals in which a module keeps the current folder
         self._packages: dict[str, dict[str, Any]] = {}  # the namespace from which each submodule was taken
         self._variables: dict[str, str] = {}  # as the hidden modules found them
+        self._loads: list[tuple[set[str], set[str]]] = []  # each one's modules, and its compiled libraries
+        self._guessed: set[str] = set()  # a post may never import these
+        self._replaced: set[str] = set()  # those of them that the post had to load for itself
+        self._needs: dict[str, tuple[str, ...]] = {}  # what each module imports, and its package
+        self._settings = Settings()  # as the hidden modules found them
         self._lock = threading.RLock()
         self._find_and_load: Any = None  # Python's own, while the modules are hidden
         self._pid = 0  # of the post
 
-    def load(self, names: Sequence[str]) -> bool:
+    def load(self, names: Sequence[str], is_guess: bool) -> bool:
         """False if it matters when or where these are imported; the process is then of no use."""
         if not hasattr(MACHINERY, "_find_and_load"):
             return False
@@ -44,10 +50,10 @@ class SharedImports:
         else:
             self._recorder = Recorder()
             self._variables, self._first_filters = dict(os.environ), list(warnings.filters)
-            self._first_binaries = import_effects.loaded_binaries()
         random.seed()
         random.getrandbits(1)  # fills its table, after which a draw only moves its position
         survey, before = import_effects.Survey(), set(sys.modules)
+        binaries_before = import_effects.loaded_binaries()
         try:
             with self._recorder.recording():
                 for name in names:  # as a cell would, since Python shows it more warnings than a library
@@ -56,9 +62,13 @@ class SharedImports:
                     importlib.import_module(_SNAPSHOT_CODE)
         except BaseException:
             return False
-        self._binaries = import_effects.loaded_binaries() - self._first_binaries
         new = {name: module for name, module in sys.modules.items() if name not in before}
-        return not survey.has_changed() and self._adopt(new)
+        self._loads.append((set(new), import_effects.loaded_binaries() - binaries_before))
+        if survey.has_changed() or (is_guess and (survey.has_grown() or self._settings.have_changed())):
+            return False
+        self._guessed.update(new if is_guess else ())
+        self._settings.update({name: self._recorder.imports.get(name, ()) for name in new})
+        return self._adopt(new)
 
     def begin(self) -> None:
         """In the post's process, before it runs."""
@@ -125,9 +135,10 @@ class SharedImports:
             elif (package := name.rpartition(".")[0]) in new:  # put into `sys.modules` by hand
                 self._hidden[name] = module
                 recorder.imports.setdefault(package, {})[name] = None
-        visible = sys.modules.keys() - self._hidden.keys()
-        for name in new.keys() & recorder.imports.keys():  # only to spare each post the time
-            recorder.imports[name] = {each: None for each in recorder.imports[name] if each not in visible}
+        always_there = {""} | sys.modules.keys() - self._hidden.keys()
+        for name in recorder.imports.keys() - self._needs.keys() | new.keys():
+            needed = {*recorder.imports.get(name, ()), name.rpartition(".")[0]}
+            self._needs[name] = tuple(map(sys.intern, needed - always_there))
         for name in recorder.asked_for_folder.intersection(new):
             keys = [key for key, value in vars(new[name]).items() if type(value) is str and value == folder]
             if not keys:  # it is kept where it cannot be put right
@@ -141,9 +152,14 @@ class SharedImports:
         recorder = self._recorder
         with self._lock:
             names = self._needed_by(name)
-            if is_checked and os.getpid() == self._pid and self._would_differ(names):
-                os._exit(MUST_IMPORT_ALONE)  # compiled modules cannot be loaded a second time
+            would_differ = is_checked and os.getpid() == self._pid and self._would_differ(names)
             modules = {each: self._hidden.pop(each) for each in names if each in self._hidden}
+            if would_differ:
+                # Any other is compiled or may have registered itself somewhere, so it cannot be loaded twice.
+                if not (self._guessed.issuperset(modules) and all(map(_is_python, modules.values()))):
+                    os._exit(MUST_IMPORT_ALONE)
+                self._replaced.update(modules)
+                return
             self._put_back(modules)
             for each in modules.keys() & self._folder_keys.keys():
                 vars(modules[each]).update(dict.fromkeys(self._folder_keys[each], os.getcwd()))
@@ -154,31 +170,38 @@ class SharedImports:
                     set_variables(variables, self._variables)
             self._restore_filters(modules)
 
-    def _needed_by(self, name: str) -> dict[str, None]:
+    def _needed_by(self, name: str) -> set[str]:
         """The hidden modules that this one would load, and those that it would look for in vain."""
-        found: dict[str, None] = {}
-        left = [name]
-        while left:
-            each = left.pop()
-            if each not in found and each and (each in self._hidden or each not in sys.modules):
-                found[each] = None
-                left += self._recorder.imports.get(each, ())
-                left.append(each.rpartition(".")[0])
+        found: set[str] = set()
+        level = {name}
+        while level := (level & self._hidden.keys() | level.difference(sys.modules)) - found:
+            found |= level
+            level = set().union(*filter(None, map(self._needs.get, level)))
         return found
 
-    def _would_differ(self, names: Collection[str]) -> bool:
+    def _would_differ(self, names: set[str]) -> bool:
         """Whether the post has done something since that would make importing these give another result."""
         if not sys.modules.keys().isdisjoint(names):
             return True
+        if self._replaced and not all(self._replaced.isdisjoint(self._needs.get(name, ())) for name in names):
+            return True
         with paused():
-            changed = {name for name, _ in os.environ.items() ^ self._variables.items()}
+            if self._settings.are_read_by(names, self._hidden):
+                return True
+            changed = self._changed_variables()
         if changed:
             read = {variable for name in names for variable in self._recorder.variables_read.get(name, ())}
-            if read & {EVERY_VARIABLE, *changed} or import_effects.are_named_in(changed, self._binaries):
+            binaries = (
+                each for modules, found in self._loads if not modules.isdisjoint(names) for each in found
+            )
+            if read & {EVERY_VARIABLE, *changed} or import_effects.are_named_in(changed, binaries):
                 return True
         added = [entry for entry in sys.path if entry not in self._path]
         specs = (PathFinder.find_spec(name, added) for name in names if "." not in name)
         return any(spec and spec.loader for spec in specs)
+
+    def _changed_variables(self) -> set[str]:
+        return {name for name, _ in os.environ.items() ^ self._variables.items()}
 
     def _restore_filters(self, names: Collection[str]) -> None:
         owners = [self._recorder.owner_of(entry) for entry in self._filters]
@@ -188,6 +211,10 @@ class SharedImports:
                 action, message, category, module, line = self._filters[place]
                 message, module = (getattr(each, "pattern", each or "") for each in (message, module))
                 warnings.filterwarnings(action, message, category, module, line, append=place > first_old)
+
+
+def _is_python(module: ModuleType) -> bool:
+    return isinstance(vars(module).get("__loader__"), SourceFileLoader)
 
 
 def _set_filters(filters: list[Any]) -> None:

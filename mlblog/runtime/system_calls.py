@@ -11,6 +11,7 @@ import socket
 import struct
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +115,7 @@ def spare_installed_files() -> None:
     """Importing or inspecting a library makes thousands of calls of no interest. This only saves time."""
     loader: Any = importlib.machinery.SourceFileLoader
     importer: Any = sys.modules["importlib._bootstrap_external"]
-    get_data, stat = loader.get_data, os.stat
+    get_data, stat, open_path = loader.get_data, os.stat, Path.open
     above = {str(folder) for library in INSTALLED for folder in Path(library).parents}
 
     def get_data_unwatched(self: object, path: str) -> Any:
@@ -123,11 +124,18 @@ def spare_installed_files() -> None:
         with open(os.open(path, os.O_RDONLY, dir_fd=_UNWATCHED), "rb", buffering=0) as file:
             return file.read()
 
+    def open_unwatched(path: Path, mode: str = "r", *more: Any, **options: Any) -> Any:
+        if mode in ("r", "rb") and is_installed(str(path)):
+            options["opener"] = partial(os.open, dir_fd=_UNWATCHED)
+            return open(path, mode, *more, **options)
+        return open_path(path, mode, *more, **options)
+
     def unwatch(path: Any, options: dict[str, Any]) -> None:
         if type(path) is str and (is_installed(path) or path in above):
             options["dir_fd"] = _UNWATCHED
 
     loader.get_data = get_data_unwatched
+    Path.open = open_unwatched  # type: ignore[method-assign, assignment]
     for name in ("stat", "lstat"):
         intercept(os, name, unwatch)
     importer._path_stat = lambda path: stat(path, dir_fd=_UNWATCHED if os.path.isabs(path) else None)

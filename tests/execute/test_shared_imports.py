@@ -8,6 +8,11 @@ from harness import wait_until
 
 from mlblog.execute.wanted_imports import WantedImports
 
+LOADS_LATE = """
+LEVEL, PLUGINS = 0, []
+def work():
+    return [__import__(f'{__name__}.part{number}', fromlist=['STAMP']).STAMP for number in range(12)]
+"""
 # Each library stamps its loading, so equal stamps in two posts mean that they shared it.
 LIBRARIES = {
     "plain": "import inner, xml.dom.minidom",
@@ -35,6 +40,22 @@ LIBRARIES = {
     "hangs": "open(__file__ + '.began', 'w'); import time; time.sleep(999)",
     "fails": "raise ImportError('no')",
     "many_patterns": "import re; [re.compile(str(number)) for number in range(600)]",
+    **{
+        f"{name}/part{number}": "" for name in ("lazy", "marking", "listing", "tuned") for number in range(12)
+    },
+    **{f"{name}/__init__": LOADS_LATE for name in ("lazy", "marking", "listing", "tuned")},
+    "listing/part5": "import listing; listing.PLUGINS.append(5)",
+    "tuned/part5": "import tuned; SEEN = tuned.LEVEL",
+    "tuned/part6": "from tuned.part5 import SEEN",
+    "holds": "import threading, types\nLEVEL, NAMES, OPTIONS = 1, [], {'deep': {'width': 1}}\n"
+    "config, local = types.SimpleNamespace(debug=False), threading.local(); local.mode = 'a'",
+    "hides": "_kept = 1\ndef ask(): return _kept\ndef tell(value): globals().update(_kept=value)",
+    "reads_held": "import holds as h\n"
+    "SEEN = h.LEVEL, list(h.NAMES), h.OPTIONS['deep']['width'], h.config.debug, h.local.mode",
+    "asks": "import hides; SEEN = hides.ask()",
+    "ignores_held": "import holds",
+    "reads_style": "from matplotlib import rcParams; SEEN = rcParams['lines.linewidth']",
+    "marking/part5": "import marking; marking.FEATURE = 'on'",
 }
 ALONE = "if False: environ.update()\n"  # nothing after this is loaded ahead
 SET = "getattr(__import__('os'), 'env' + 'iron').update"  # in a way that reading the post cannot find
@@ -60,6 +81,15 @@ CASES = [
     ("patches", False, ["import json; json.dumps(1)", "import patches; json.dumps(1)"]),
     ("seeds", False, ["import seeds, random, numpy; random.random(), numpy.random.rand()"]),
     ("many_patterns", True, ["import many_patterns"]),
+    *(("reads_held", False, [f"import holds; holds.{change}", "import reads_held; reads_held.SEEN"])
+      for change in ("LEVEL = 2", "NAMES.append(2)", "OPTIONS['deep']['width'] = 2", "config.debug = True",
+                     "local.mode = 'b'")),
+    ("reads_held", True, ["import holds; holds.LEVEL = int('1')", "import reads_held; reads_held.SEEN"]),
+    ("ignores_held", True, ["import holds; holds.LEVEL = 2", "import ignores_held"]),
+    ("asks", False, ["import hides; hides.tell(2); import asks; asks.SEEN"]),
+    ("reads_style", False, ["import matplotlib; matplotlib.rc('lines', linewidth=4)",
+        "import reads_style; reads_style.SEEN"]),
+    ("reads_style", False, ["import styles, reads_style; reads_style.SEEN"]),
     ("prints", False, ["import prints"]),
     ("warns", False, ["import warns"]),
     ("threads", False, ["import threads; threads.T.is_alive()"]),
@@ -125,6 +155,35 @@ def test_a_library_leaves_no_trace_in_a_post_that_does_not_import_it(builder):
     look = "import matplotlib; 'ours' in matplotlib.colormaps"
     _, runs = run_together(builder, *[[f"import registers, late; {look}"]] * 2, [f"import late; {look}"])
     assert [text(run) for run in runs] == ["True", "True", "False"]
+
+
+@pytest.mark.parametrize(("library", "is_shared"), [("lazy", True), ("marking", False), ("listing", False)])
+def test_what_a_library_loads_late_is_shared_unless_it_leaves_a_trace(new_post, library, is_shared):
+    look = f"import sys, {library}; print([n for n in sys.modules if n.startswith('{library}.')]"
+    look += f", hasattr({library}, 'FEATURE'), hasattr({library}, 'part0'), {library}.PLUGINS)"
+    cores = len(os.sched_getaffinity(0))
+    _, runs = run_together(
+        new_post(), *[[look, f"import time; time.sleep(0.2); {library}.work()"]] * (cores + 9)
+    )
+    assert {text(run, 0) for run in runs} == {"[] False False []"}
+    assert (len({text(run) for run in runs}) < len(runs)) == is_shared
+
+
+def test_a_late_part_sees_the_setting_of_its_own_post_which_runs_once(new_post, tmp_path):
+    count = len(os.sched_getaffinity(0)) + 9
+    posts = [
+        [
+            f"import time, tuned; tuned.LEVEL = {level}; time.sleep(0.2)\n"
+            f"open({str(tmp_path / str(level))!r}, 'a').write('ran')",
+            "first, *_ = tuned.work(); tuned.part5.SEEN, tuned.part6.SEEN",
+            "first",
+        ]
+        for level in range(1, count + 1)
+    ]
+    _, runs = run_together(new_post(), *posts)
+    assert [text(run, 1) for run in runs] == [f"({level}, {level})" for level in range(1, count + 1)]
+    assert {(tmp_path / str(level)).read_text() for level in range(1, count + 1)} == {"ran"}
+    assert len({text(run) for run in runs}) < count  # the parts that read nothing are still shared
 
 
 def test_a_post_that_sets_no_variable_is_spared_the_search_through_binaries(builder):

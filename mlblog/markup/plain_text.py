@@ -24,7 +24,8 @@ def shorten(text: str, length: int) -> str:
 
 
 def reading_minutes(text: str, more_words: int) -> int:
-    """Chinese and Japanese are counted by character, and the rest by word."""
+    """Of a text in one line. Chinese and Japanese are counted by character, and the rest by word."""
     others = text.encode().translate(None, _CJK_FIRST_BYTES + _LATER_BYTES)
-    characters, words = len(text) - len(others), len(others.split()) + more_words
+    characters = len(text) - len(others)
+    words = more_words + (len(others.split()) if characters else text.count(" ") + bool(text))
     return max(1, round(words / WORDS_A_MINUTE + characters / CHARACTERS_A_MINUTE))

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 import jinja2
 from jinja2.bccache import Bucket
+from jinja2.runtime import Context
 
 from mlblog.cache import Store
 from mlblog.extensions.registry import Registry
@@ -19,6 +21,8 @@ LIBRARIES = "partials/libraries.html"
 HAS_LIBRARIES = "<!-- has libraries -->"  # shows whether a site's own base.html has included them
 
 _DICT_METHODS = frozenset(dir(dict))
+_ABSENT = object()
+_PLAIN_CALLABLES = (FunctionType, BuiltinFunctionType, MethodType)
 _INCLUDE = regex(r'(?m)^\{% include "(partials/[\w.-]+)"(?: ignore missing)? %\}$')
 _NEEDS_OWN_FILE = regex(r"\{%[-+]?\s*(?:extends|block|macro)\b|bundled/|\bself\.")
 
@@ -44,12 +48,25 @@ class _CompiledTemplates(jinja2.BytecodeCache):
         self._store.put(f"template {bucket.key}", "", self._version, bucket.bytecode_to_string())
 
 
+class _Context(Context):
+    def call(self, function: Any, /, *arguments: Any, **options: Any) -> Any:
+        # Jinja takes longer to ask whether a function wants the context than most take to run.
+        if type(function) not in _PLAIN_CALLABLES or hasattr(function, "jinja_pass_arg"):
+            return super().call(function, *arguments, **options)
+        options.pop("_block_vars", None)
+        options.pop("_loop_vars", None)
+        return function(*arguments, **options)
+
+
 class _Environment(jinja2.Environment):
+    context_class = _Context
+
     def getattr(self, obj: Any, attribute: str) -> Any:
         # Jinja looks in a dict only after failing to find an attribute, and most names are dicts' keys.
         if type(obj) is dict and attribute in obj and attribute not in _DICT_METHODS:
             return obj[attribute]
-        return super().getattr(obj, attribute)
+        found = getattr(obj, attribute, _ABSENT)
+        return super().getattr(obj, attribute) if found is _ABSENT else found
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         return {**self.globals, **(d or {})}  # each page copies them, which is slow from Jinja's ChainMap

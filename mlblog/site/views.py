@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from heapq import nlargest
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -90,8 +91,9 @@ class PostView:
             for post in term.posts[max(index - _RELATED_REACH, 0) : index + _RELATED_REACH + 1]:
                 scores[post.position] += weight
         scores.pop(own, None)
-        nearest = sorted(scores, key=lambda position: abs(position - own))
-        best = sorted(nearest, key=scores.__getitem__, reverse=True)
+        least = min(nlargest(_RELATED_COUNT, scores.values()), default=0)
+        best = [position for position, score in scores.items() if score >= least]
+        best.sort(key=lambda position: (-scores[position], abs(position - own)))
         return [self._site.posts[position] for position in best[:_RELATED_COUNT]]
 
 

@@ -342,7 +342,7 @@ FORMULAS = st.builds(
 
 @given(st.lists(FORMULAS, max_size=4), st.booleans())
 def test_any_tex_gives_sound_markup_with_the_promised_ids(formulas, is_labelled):
-    formulas = [f._replace(label=f"eq-{n}") if is_labelled else f for n, f in enumerate(formulas)]
+    formulas = [Formula(f.tex, f.display, f"eq-{n}") if is_labelled else f for n, f in enumerate(formulas)]
     result = typeset(formulas, MathsStyle())
     html = "".join(result.html).replace("<wbr>", "")
     elements = list(ElementTree.fromstring(f"<p>{html}</p>").iter())

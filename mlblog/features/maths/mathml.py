@@ -31,7 +31,7 @@ _TABLE_LEVEL = regex(r' scriptlevel="[^"]*"')
 
 @lru_cache(maxsize=4096)
 def convert(tex: str, display: bool, decorations: tuple[Decoration, ...] = ()) -> str:
-    if len(tex) > MAX_UNCLOSED and (len(_OPENER.findall(tex)) > MAX_UNCLOSED or tex.count("{") > MAX_DEPTH):
+    if len(tex) > MAX_UNCLOSED and (_has_many_openers(tex) or tex.count("{") > MAX_DEPTH):
         _check_nesting(tex)
     try:
         mathml = _converter().convert_with_local_state(tex, displaystyle=display)
@@ -54,6 +54,11 @@ def convert(tex: str, display: bool, decorations: tuple[Decoration, ...] = ()) -
 @cache
 def _converter() -> LatexToMathML:
     return LatexToMathML(macros=dict(STAND_INS), fancy_error=False, allow_unreliable_rendering=True)
+
+
+def _has_many_openers(tex: str) -> bool:
+    at_most = tex.count("(") + tex.count("[") + tex.count("\\") if tex.isascii() else len(tex)
+    return at_most > MAX_UNCLOSED and len(_OPENER.findall(tex)) > MAX_UNCLOSED
 
 
 def _check_nesting(tex: str) -> None:

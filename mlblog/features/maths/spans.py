@@ -6,14 +6,15 @@ Every search stops at the next delimiter of its own kind, so a text is read in l
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from mlblog.patterns import regex
 
 MAX_LENGTH = 10_000  # characters in a formula
 
 
-class Span(NamedTuple):
+class Span(Struct, order=True):
     start: int
     end: int
     tex: str

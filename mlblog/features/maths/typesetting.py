@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from mlblog.features.maths import dialect
 from mlblog.features.maths.decorations import Decoration, extract_decorations
 from mlblog.features.maths.macros import Macros, TexError
@@ -25,7 +27,7 @@ _LONE_REFERENCE = regex(r"\\text\{(\x01\d+\x02)\}")
 _NUMBER_MARK = regex(rf"<mtext>([^<]*)\({MARK}(\d+)\)</mtext>")
 
 
-class Formula(NamedTuple):
+class Formula(Struct, frozen=True):
     tex: str
     display: bool
     label: str = ""  # as Quarto's `{#eq-x}`: forces a number, and is the formula's id

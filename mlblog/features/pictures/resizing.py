@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from importlib import import_module
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,7 @@ def is_still_photo(data: bytes) -> bool:
 
 def resized(data: bytes, width: int, widest: int) -> bytes:
     """As WebP, upright, with its colour profile and no other metadata. It is made from the `widest` copy."""
+    import_module("PIL.WebPImagePlugin")  # or Pillow loads all its formats to find this one
     largest, profile = _decoded(data, widest)
     image = _scaled(largest, width)
     effort = 2 if width <= _PHONE_WIDTH else 1  # the lower takes a third less time, for 4% more bytes

@@ -23,7 +23,7 @@ from mlblog.yamltext import as_flag
 
 # Each starts with one character, which `re` scans for quickly. Most posts have only `<!-- more -->`.
 _SIGNS = (
-    regex(r"<(?:！| !|!(?!(?<=\n<!)-- ?more ?-->\n))"),
+    regex(r"<(?:！| [!！]|!(?!(?<=\n<!)-- ?more ?-->\n))"),
     regex(r"%(?:%|(?<=\{%)-?\s*(?:comment|if))"),
     regex(r"\]: *(?:#|<>)"),
     regex(r"\\(?:begin\{comment\}|iffalse)"),
@@ -66,9 +66,10 @@ def _comments_plugin(md: MarkdownIt, is_hexo: bool) -> None:
 
 
 def _remove_comments(is_hexo: bool, state: StateCore) -> None:
-    if (is_hexo and "{#" in state.src) or any(sign.search(state.src) for sign in _SIGNS):
+    signs = [found.start() for sign in _SIGNS for found in sign.finditer(state.src)]
+    if (last := max([state.src.rfind("{#") if is_hexo else -1, *signs])) >= 0:
         is_template = is_hexo and not as_flag(state.env["document"].front_matter.get("disablenunjucks"))
-        edit_source(state, list(_Search(state, is_template).edits()))
+        edit_source(state, list(_Search(state, is_template).edits(last)))
 
 
 @cache
@@ -84,8 +85,10 @@ class _Search:
         self._code_lines: set[int] | None = None
         self._line, self._counted = 0, 0
 
-    def edits(self) -> Iterator[tuple[int, int, str]]:
+    def edits(self, last_sign: int) -> Iterator[tuple[int, int, str]]:
         for found in search_prose(_openers(), self._text, lambda found: max(found.end(), self._resume)):
+            if found.start() > last_sign:
+                return
             kind = found.lastgroup or ""
             if kind not in (*_CLOSERS, *_CONDITIONS, "obsidian"):
                 self._resume = self._end_of_other(found)

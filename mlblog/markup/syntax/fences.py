@@ -20,6 +20,7 @@ _WITHIN_A_LINE = regex(r"```(?<=[^\n`]```)")
 _FENCE_LINE = regex(
     rf"(?P<margin>{LINE_START})(?P<before>[^\n]*?)(?P<mark>```++|~~~++)(?P<after>[^\n]*+)", re.M
 )
+_MARKS = (regex("```.*"), regex("~~~.*"))  # apart, each is found far quicker
 _LANGUAGE = regex(r" *[A-Za-z][\w+#-]* *")
 
 
@@ -39,7 +40,11 @@ def _split_lines(state: StateCore) -> None:
 
 def _cuts(text: str) -> Iterator[tuple[int, str]]:
     """Where a fence starts in mid-line, and the margin that its own line needs."""
-    lines = [line for line in _FENCE_LINE.finditer(text) if line["mark"][0] == "`" or not line["before"]]
+    starts = sorted(
+        {text.rfind("\n", 0, found.start()) + 1 for mark in _MARKS for found in mark.finditer(text)}
+    )
+    marked = filter(None, (_FENCE_LINE.match(text, start) for start in starts))
+    lines = [line for line in marked if line["mark"][0] == "`" or not line["before"]]
     opener: re.Match[str] | None = None
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         if opener is None:

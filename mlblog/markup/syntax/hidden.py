@@ -60,8 +60,7 @@ def _hide(state: StateCore) -> None:
 
 
 def _has_sign(text: str) -> bool:
-    text = text.lower()
-    return any(sign in text for sign in _SIGNS)
+    return any(map(text.lower().__contains__, _SIGNS))
 
 
 def _may_hide_within(token: Token) -> bool:

@@ -1,4 +1,4 @@
-"""Whether a regular expression could match a text that starts with given characters.
+"""Whether a regular expression could match a text that starts with one or two given characters.
 
 The answer may be a needless yes, never a wrong no: whatever is not understood here counts as a match.
 """
@@ -10,31 +10,36 @@ from typing import Any
 
 _Node = tuple[str, Any]
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
+_IGNORE_CASE, _ONLY_ASCII = re.IGNORECASE.value, re.ASCII.value  # the flags themselves are slow
 _ASCII = "".join(map(chr, range(128)))
 
 
 def may_match(pattern: re.Pattern[str], prefix: str) -> bool:
-    return not prefix.isascii() or bool(_advance(_outline(pattern), prefix, {0}))
+    return not prefix.isascii() or bool(_advance(_outline(pattern), prefix, 1))
 
 
-def _advance(nodes: list[_Node], prefix: str, offsets: set[int]) -> set[int]:
-    """Where in the prefix matching may be after these nodes. Once at its end, anything may follow."""
-    end = len(prefix)
+def _advance(nodes: list[_Node], prefix: str, offsets: int) -> int:
+    """Where in the prefix matching may be after these nodes. Once at its end, anything may follow.
+
+    Each offset is a bit.
+    """
+    end = 1 << len(prefix)
     for kind, value in nodes:
-        if not offsets or end in offsets:
+        if not 0 < offsets < end:
             break
         if kind == "one of":
-            offsets = {offset + 1 for offset in offsets if prefix[offset] in value}
+            offsets = (offsets & ((prefix[0] in value) | (prefix[-1] in value) << 1)) << 1
         elif kind == "either":
-            offsets = {offset for branch in value for offset in _advance(branch, prefix, offsets)}
+            start, offsets = offsets, 0
+            for branch in value:
+                offsets |= _advance(branch, prefix, start)
         elif kind == "repeat":
             is_optional, is_repeated, body = value
             reached = _advance(body, prefix, offsets)
-            for _ in range(end - 1 if is_repeated else 0):
-                reached = reached | _advance(body, prefix, reached)
+            reached |= _advance(body, prefix, reached) if is_repeated else 0
             offsets = reached | offsets if is_optional else reached
         else:
-            return {end}
+            return end
     return offsets
 
 
@@ -50,7 +55,7 @@ def _simplify(items: Iterable[tuple[Any, Any]], flags: int) -> list[_Node]:
     nodes: list[_Node] = []
     for operation, value in items:
         name = operation.name
-        if name == "LITERAL" and not flags & re.IGNORECASE:
+        if name == "LITERAL" and not flags & _IGNORE_CASE:
             nodes.append(("one of", chr(value)))
         elif name in ("LITERAL", "IN"):
             nodes.append(("one of", _members(value if name == "IN" else [(operation, value)], flags)))
@@ -77,13 +82,13 @@ def _members(items: list[tuple[Any, Any]], flags: int) -> str:
         elif operation.name == "CATEGORY":
             escape = _CATEGORIES[value.name.rpartition("_")[2]]
             members += "".join(
-                re.findall(escape.upper() if "_NOT_" in value.name else escape, _ASCII, flags & re.A)
+                re.findall(escape.upper() if "_NOT_" in value.name else escape, _ASCII, flags & _ONLY_ASCII)
             )
         else:
             low, high = value if operation.name == "RANGE" else (value, value)
             members += _ASCII[low : high + 1]
-            if high > 127 and flags & re.IGNORECASE and not is_negated:
+            if high > 127 and flags & _IGNORE_CASE and not is_negated:
                 members += "iks"  # each has a second capital or small form outside ASCII
-    if flags & re.IGNORECASE:
+    if flags & _IGNORE_CASE:
         members += members.swapcase()
     return "".join(set(_ASCII).difference(members)) if is_negated else members

@@ -27,6 +27,13 @@ _OWN = regex(
 # SQLite's errors that come from the machine's state. Any other means that the file is damaged.
 _TEMPORARY_FAULTS = ("BUSY", "LOCKED", "FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "NOMEM", "PROTOCOL")
 
+_SET_UP = """
+PRAGMA page_size = 16384;
+PRAGMA auto_vacuum = FULL;
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS entries (step, source, key, checksum, value, PRIMARY KEY (source, step));
+"""
+
 T = TypeVar("T")
 
 
@@ -160,16 +167,9 @@ class Store:
     def _connect(self) -> tuple[sqlite3.Connection, threading.Lock]:
         file = make_cache_folder(self._root) / _DATABASE
         connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-        connection.executescript(
-            """
-            PRAGMA page_size = 16384;
-            PRAGMA auto_vacuum = FULL;
-            PRAGMA journal_mode = WAL;
-            PRAGMA synchronous = OFF;
-            CREATE TABLE IF NOT EXISTS entries
-                (step, source, key, checksum, value, PRIMARY KEY (source, step));
-            """
-        )
+        connection.execute("PRAGMA synchronous = OFF")
+        if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchall():
+            connection.executescript(_SET_UP)
         opened = self._connections[os.getpid()] = connection, threading.Lock()
         return opened
 

@@ -26,8 +26,8 @@ from mlblog.sources.inheritance import Inheritance, Inherited
 from mlblog.textfile import MAX_TEXT_BYTES, decode, read_bytes
 
 MAX_NOTEBOOK_BYTES = 200 * 2**20
-# Headers are read in batches that are worth a fork. Any file takes as long as 20 KB more of it.
-_BATCH_BYTES, _BYTES_OF_ANY = 2_000_000, 20_000
+# Headers are read in batches that are worth a fork. Any file takes as long as 80 KB more of it.
+_BATCH_BYTES, _BYTES_OF_ANY = 8_000_000, 80_000
 
 Faults = tuple[Problem, ...]
 

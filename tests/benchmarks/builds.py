@@ -5,15 +5,15 @@ import shutil
 import uuid
 
 from blogs import CELL_FENCE
-from measure import measure, report_progress, require
+from measure import Case, require
 
 _FENCE = re.compile(r"(?ms)^```(\S*)[^\n]*\n(.*?)^```")
 _COLOURED = ("python", "java", "javascript", "js", "csharp", "cpp", "c")
 _KEYWORD = re.compile(r"(?m)^\s*(def|for|if|return|while) ")
 
 
-def time_builds(generator, command, root, posts, repeats):
-    """The results of the cold builds and of those after an edit."""
+def build_cases(generator, command, root, posts):
+    """The cold build, and the one after an edit."""
     command = [*command, *generator.arguments]
     edited, words = posts[len(posts) // 2], []
 
@@ -28,17 +28,11 @@ def time_builds(generator, command, root, posts, repeats):
     def verify_edit():
         require(words[-1] in _check_page(generator, root, edited), f"{generator.name} left out the edit")
 
-    report_progress(f"{root.name}: cold")
-    cold = measure(
-        command,
-        root,
-        repeats,
-        prepare=lambda: remove(root, ["public", *generator.generated]),
-        verify=verify_all,
-        weighs=generator.is_weighed,
-    )
-    report_progress(f"{root.name}: after a prose edit")
-    return cold, measure(command, root, repeats, prepare=edit, verify=verify_edit)
+    def clean():
+        remove(root, ["public", *generator.generated])
+
+    cold = Case(command, root, clean, verify_all, weighs=generator.is_weighed)
+    return cold, Case(command, root, edit, verify_edit)
 
 
 def _check_page(generator, root, post):

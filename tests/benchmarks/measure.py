@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
-PATIENCE = 10  # seconds of timed runs after which a case is not repeated again
+PATIENCE = 30  # seconds of timed runs after which a case is not repeated again
 _SAMPLE_INTERVAL = 0.02
 _UNWANTED = ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTHONPATH")
 
@@ -29,19 +31,36 @@ def environment():
     return {name: value for name, value in os.environ.items() if name not in _UNWANTED}
 
 
-def measure(
-    command, folder, repeats, *, prepare=lambda: None, verify=lambda: None, statuses=(0,), weighs=False
-):
-    """Watching memory takes processor time, so a case that is weighed has one more run for that."""
+class Case(NamedTuple):
+    command: list
+    folder: Path
+    prepare: Callable = lambda: None
+    verify: Callable = lambda: None
+    statuses: tuple = (0,)
+    weighs: bool = False  # watching memory takes processor time, so that has a run of its own
 
-    def once(watch_memory=False):
-        prepare()
-        figures = run(command, folder, watch_memory=watch_memory, statuses=statuses)
-        verify()
+    def once(self, watch_memory=False):
+        self.prepare()
+        figures = run(self.command, self.folder, watch_memory=watch_memory, statuses=self.statuses)
+        self.verify()
         return figures
 
-    megabytes = once(watch_memory=True)[1] / 1e6 if weighs else None
-    return repeat(lambda: once()[0], repeats)._replace(megabytes=megabytes)
+
+def in_turns(cases, repeats):
+    """A result for each key. Each round runs every case, so a machine whose speed drifts slows all alike."""
+    megabytes = {key: case.once(watch_memory=True)[1] / 1e6 for key, case in cases.items() if case.weighs}
+    times = {key: [] for key in cases}
+    for _ in range(repeats):
+        for key, case in cases.items():
+            if sum(times[key]) < PATIENCE:
+                times[key].append(case.once()[0])
+    return {
+        key: Result(statistics.median(each), len(each), megabytes.get(key)) for key, each in times.items()
+    }
+
+
+def measure(command, folder, repeats, **options):
+    return in_turns({"": Case(command, folder, **options)}, repeats)[""]
 
 
 def repeat(time_once, repeats):

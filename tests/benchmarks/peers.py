@@ -18,8 +18,8 @@ import generators
 import psutil
 import real
 import wide
-from builds import time_builds
-from measure import PATIENCE, print_table, report_progress, verdict
+from builds import build_cases
+from measure import PATIENCE, in_turns, print_table, report_progress, verdict
 
 PEERS = {
     "notes": [generators.HEXO, generators.HUGO, generators.HUGO_WITH_MATHS, generators.PELICAN],
@@ -79,7 +79,7 @@ def parse_options():
     add = parser.add_argument
     add("--blogs", nargs="+", choices=PEERS, default=list(PEERS))
     add("--peers", nargs="*", choices=names, default=names, help="with no name, mlblog runs alone")
-    add("--repeats", type=int, default=3, help=f"timed runs of a case, fewer once they total {PATIENCE} s")
+    add("--repeats", type=int, default=5, help=f"timed runs of a case, fewer once they total {PATIENCE} s")
     add("--notes", type=int, default=1000, help="posts in the Notes blog (%(default)s)")
     add("--plots", type=int, default=20, help="posts in the Plots and Analyses blogs (%(default)s)")
     add("--hexo-blogs", type=_absolute, help="a folder of Hexo blogs' checkouts, whose posts make real-notes")
@@ -124,12 +124,15 @@ def compare(scratch, options):
         if not (posts := blog in makers and makers[blog]()):
             print(f"Not timed, as no checkouts were named: {blog}.")
             continue
+        cold, edit = {}, {}
         for generator in chosen:
-            root, program = scratch / f"{blog}-{generator.name}", command(generator.install)
+            root, name = scratch / f"{blog}-{generator.name}", generator.name
+            program = command(generator.install)
             generator.lay_out(root, posts, options.cache)
-            cold, edit = time_builds(generator, program, root, posts, options.repeats)
-            report_progress(f"{root.name}: {cold.seconds:.2f} s, and {edit.seconds:.2f} s")
-            results |= {(blog, COLD, generator.name): cold, (blog, EDIT, generator.name): edit}
+            cold[name], edit[name] = build_cases(generator, program, root, posts)
+        for work, cases in [(COLD, cold), (EDIT, edit)]:
+            report_progress(f"{blog}: {work}")
+            results |= {(blog, work, name): each for name, each in in_turns(cases, options.repeats).items()}
     return results
 
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import sys
 from datetime import datetime, timedelta
+from functools import partial
 
 import yaml
 from blogs import Post, write
 from builds import remove
-from measure import measure, report_progress, require
+from measure import Case, in_turns, report_progress, require
 
 _FRONT_MATTER = re.compile(r"\A\s*(?:---+\n)?(.*?)\n---+ *\n", re.S)
 _CODE_BLOCK = re.compile(r"\{% *(end)?codeblock\b(?:[^%]*?lang:(\w+))?.*?%\}")
@@ -72,24 +73,23 @@ def time_quarto_site(site, scratch, commands, repeats):
     output = config["project"].get("output-dir", "_site")
     for hook in ("pre-render", "post-render"):  # mlblog runs none, so they must not add to Quarto's time
         config["project"].pop(hook, None)
-    results, pages = {}, {}
+    cases = {}
     for name, arguments in [("quarto", ["render"]), ("mlblog", ["build", "--no-execute"])]:
         if name not in commands:
             continue
-        report_progress(f"{site.name}-{name}: cold")
         root = shutil.copytree(site, scratch / f"{site.name}-{name}", ignore=shutil.ignore_patterns(".git"))
         write(root / "_quarto.yml", yaml.safe_dump(config, sort_keys=False))
         for post in root.rglob("*.qmd"):  # Quarto would wait for the network
             post.write_bytes(_REMOTE_BIBLIOGRAPHY.sub(b"", post.read_bytes()))
-        results[name] = measure(
-            [*commands[name], *arguments],
-            root,
-            repeats,
-            prepare=lambda root=root: remove(root, [output, ".quarto", ".mlblog"]),
-            weighs=name == "mlblog",
-        )
-        files = (root / output).rglob("*.html")
-        pages[name] = {file.relative_to(root / output): file.read_text("utf-8", "replace") for file in files}
+        clean = partial(remove, root, [output, ".quarto", ".mlblog"])
+        cases[name] = Case([*commands[name], *arguments], root, clean, weighs=name == "mlblog")
+    report_progress(f"{site.name}: cold")
+    results, pages = in_turns(cases, repeats), {}
+    for name, case in cases.items():
+        folder = case.folder / output
+        pages[name] = {
+            file.relative_to(folder): file.read_text("utf-8", "replace") for file in folder.rglob("*.html")
+        }
     for path, page in pages.get("quarto", {}).items():
         if 'id="quarto-document-content"' in page:
             require(path in pages["mlblog"], f"mlblog did not write {path}")

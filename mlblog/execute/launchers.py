@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from mlblog.execute.preloading import Preloaded, preload
@@ -24,6 +25,7 @@ Queue = Callable[[], list[frozenset[str]]]
 class Start(NamedTuple):
     worker: Worker
     preloaded: Preloaded | None = None
+    give_up_guesses: Callable[[], None] | None = None  # if the worker holds any: for all later posts too
 
 
 @dataclass(eq=False)
@@ -78,7 +80,8 @@ class ForkingLauncher:
                     child = _Branch(branch.names, is_guess=True, has_guessed=True)
                     branch.has_guessed = True
                 else:
-                    return Start(worker, branch.preloaded)
+                    give_up = partial(self._drop, branch) if branch.is_guess else None
+                    return Start(worker, branch.preloaded, give_up)
                 self._branches.append(child)
             self._grow(child, Start(worker, branch.preloaded), names, queue, timeout)
 
@@ -159,10 +162,11 @@ class ForkingLauncher:
             start.worker.close()
 
     def _drop(self, branch: _Branch) -> None:
-        if branch in self._branches:
-            self._branches.remove(branch)
-        if branch.template:
-            branch.template.close()
+        with self._changed:
+            if branch in self._branches:
+                self._branches.remove(branch)
+            if branch.template:
+                branch.template.close()
 
 
 class SpawningLauncher:

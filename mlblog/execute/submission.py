@@ -101,8 +101,11 @@ class Submission(Future[Run]):
             if means.snapshots
             else list(means.imports.names)
         )
-        attempt = self._try(means.launcher.start(names, means.queue, timeout))
-        if attempt.exit == Exited(MUST_IMPORT_ALONE) and attempt.preloaded and not self.cancelled():
+        attempt = self._try(start := means.launcher.start(names, means.queue, timeout))
+        if _must_import_alone(attempt) and start.give_up_guesses and not self.cancelled():
+            start.give_up_guesses()
+            attempt = self._try(means.launcher.start(names, means.queue, timeout))
+        if _must_import_alone(attempt) and not self.cancelled():
             attempt = self._try(means.launcher.start((), means.queue, timeout))
         if (
             attempt.exit
@@ -140,6 +143,10 @@ class Submission(Future[Run]):
             attempt.worker.kill()
 
 
+def _must_import_alone(attempt: Attempt) -> bool:
+    return attempt.exit == Exited(MUST_IMPORT_ALONE) and bool(attempt.preloaded)
+
+
 def _fault_of_the_copy(attempt: Attempt) -> str:
     """Why a resumed run failed where one from the top may not."""
     if attempt.watchdog.has_stalled or (attempt.lacks_threads and attempt.watchdog.killed_for):
@@ -148,6 +155,6 @@ def _fault_of_the_copy(attempt: Attempt) -> str:
         )
     if attempt.exit and problems.is_crash(attempt.exit):
         return "crashed when it was resumed"
-    if attempt.exit == Exited(MUST_IMPORT_ALONE) and attempt.preloaded:
+    if _must_import_alone(attempt):
         return "imports a library that was loaded too early for it"
     return ""

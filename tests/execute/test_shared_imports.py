@@ -1,6 +1,7 @@
 """Libraries that several posts import are loaded once, and each post behaves as if it had imported alone."""
 
 import os
+import py_compile
 import sys
 
 import pytest
@@ -41,12 +42,15 @@ LIBRARIES = {
     "fails": "raise ImportError('no')",
     "many_patterns": "import re; [re.compile(str(number)) for number in range(600)]",
     **{
-        f"{name}/part{number}": "" for name in ("lazy", "marking", "listing", "tuned") for number in range(12)
+        f"{name}/part{number}": ""
+        for name in ("lazy", "marking", "listing", "tuned", "compiled")
+        for number in range(12)
     },
-    **{f"{name}/__init__": LOADS_LATE for name in ("lazy", "marking", "listing", "tuned")},
+    **{f"{name}/__init__": LOADS_LATE for name in ("lazy", "marking", "listing", "tuned", "compiled")},
     "listing/part5": "import listing; listing.PLUGINS.append(5)",
     "tuned/part5": "import tuned; SEEN = tuned.LEVEL",
     "tuned/part6": "from tuned.part5 import SEEN",
+    "compiled/part5": "import compiled; SEEN = compiled.LEVEL",
     "holds": "import threading, types\nLEVEL, NAMES, OPTIONS = 1, [], {'deep': {'width': 1}}\n"
     "config, local = types.SimpleNamespace(debug=False), threading.local(); local.mode = 'a'",
     "hides": "_kept = 1\ndef ask(): return _kept\ndef tell(value): globals().update(_kept=value)",
@@ -105,6 +109,8 @@ def libraries(tmp_path_factory):
     for name, code in LIBRARIES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.py").write_text(f"import time as _time; STAMP = _time.time_ns()\n{code}\n")
+    py_compile.compile(folder / "compiled/part5.py", folder / "compiled/part5.pyc")
+    (folder / "compiled/part5.py").unlink()
     for name in ("plain", "inner", "late"):
         (folder / f"{name}-1.0.dist-info").mkdir()
         (folder / f"{name}-1.0.dist-info/RECORD").write_text(f"{name}.py,,\n")
@@ -184,6 +190,14 @@ def test_a_late_part_sees_the_setting_of_its_own_post_which_runs_once(new_post, 
     assert [text(run, 1) for run in runs] == [f"({level}, {level})" for level in range(1, count + 1)]
     assert {(tmp_path / str(level)).read_text() for level in range(1, count + 1)} == {"ran"}
     assert len({text(run) for run in runs}) < count  # the parts that read nothing are still shared
+
+
+def test_a_post_starts_again_for_a_compiled_late_part_and_keeps_its_shared_imports(new_post):
+    levels = range(1, len(os.sched_getaffinity(0)) + 10)
+    cell = "import time, compiled as c; c.LEVEL = {}; time.sleep(0.2); c.work(); c.part5.SEEN"
+    _, runs = run_together(new_post(), *([cell.format(level), stamp("compiled")] for level in levels))
+    assert [text(run, 0) for run in runs] == list(map(str, levels))
+    assert len({text(run) for run in runs}) == 1
 
 
 def test_a_post_that_sets_no_variable_is_spared_the_search_through_binaries(builder):

@@ -33,7 +33,9 @@ _KEYS = frozenset(
 _RICH_KEYS = ("author", "comments")
 # A slip in one of these would publish a post at the wrong address, or without what it needs.
 _WEIGHTY_KEYS = ("permalink", "execute", "categories", "title")
-_CODE_OR_COMMENT = regex(r"(?s)(?P<code>`[^`]*+`)| ?<!--(?! *-->)(?:(?!<!--).)*?-->")
+_CODE_OR_COMMENT = regex(
+    r"(?s)(?P<code>`[^`]*+`)| ?<!--(?! *-->)(?:(?!<!--).)*?-->| ?%%(?:(?!%%).)++%%(?![\w%])"
+)
 _SMALL_WORDS = regex(r"a|an|and|as|at|but|by|for|if|in|nor|of|on|or|the|to|via|vs\.?")
 
 
@@ -149,7 +151,11 @@ def _post(
 
 
 def _without_comments(text: str) -> str:
-    return (_CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text) if "<!" in text else text).strip()
+    return (
+        _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text).strip()
+        if "<!" in text or "%%" in text
+        else text.strip()
+    )
 
 
 def _language(fields: Fields) -> str:

@@ -11,6 +11,7 @@ HIDING = [
     "a <!-- SECRET\n\n# SECRET\n```\nSECRET --> b",
     "<!-- SECRET\n\n- SECRET\n-->",
     "<！-- SECRET -->",
+    "< ！-- SECRET -->",
     "<div>\n<!-- SECRET\n\nSECRET -->\n</div>",
     "| a | b |\n|-|-|\n| x <!-- SECRET | SECRET --> | y |",
     "![a <!-- SECRET -->](a.png)",

@@ -131,3 +131,13 @@ def test_a_comment_in_the_front_matters_text_is_not_published(site, key):
     site.build("--strict")
     assert not [path for path, data in site.output().items() if b"zq7secret" in data]
     assert "&lt;!-- code --&gt;" in site.read("a/")
+    site.post("a", **{key: "Shown %% zq7secret %% and %%zq7secret%%, `%% code %%`"})
+    site.build("--strict")
+    assert not [path for path, data in site.output().items() if b"zq7secret" in data]
+    assert "%% code %%" in site.read("a/")
+
+
+def test_magics_in_a_title_are_no_comment(site):
+    site.post("a", title="On %%time and %%timeit")
+    site.build("--strict")
+    assert "On %%time and %%timeit" in site.read("a/")

@@ -18,6 +18,7 @@ from typing import Any
 _PLAIN = frozenset({type(None), bool, int, float, str, tuple, list})
 _NO_HOLDERS = (ModuleType, type, FunctionType)
 _NO_LIBRARIES = sys.stdlib_module_names | {"mlblog"}
+_OF_EACH_CELL = "figure.figsize"  # mlblog sets it, from `fig-width` and `fig-height`
 _DEPTH = 4  # pandas keeps its options at the third
 _LARGEST = 1000  # entries; more make a table of data
 
@@ -87,7 +88,7 @@ class _Library:
         self._homes[id(holder)] = home
         for key, value in dict.items(holder):
             kind = type(value)
-            if kind in _NO_HOLDERS or type(key) is not str or key.startswith("__"):
+            if kind in _NO_HOLDERS or type(key) is not str or key.startswith("__") or key == _OF_EACH_CELL:
                 continue
             if kind in _PLAIN:
                 self._holders.append(holder)

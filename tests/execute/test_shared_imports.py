@@ -206,6 +206,11 @@ def test_a_post_that_sets_no_variable_is_spared_the_search_through_binaries(buil
     assert text(runs[0]) == text(runs[1])
 
 
+def test_a_cells_figure_size_does_not_stand_in_the_way_of_sharing(builder):
+    _, runs = run_together(builder, *[[("import reads_style; reads_style.STAMP", {"figure_width": 3})]] * 2)
+    assert text(runs[0]) == text(runs[1])
+
+
 def test_an_import_that_fails_does_so_in_the_post(builder):
     _, runs = run_together(builder, *[["try: import fails\nexcept ImportError as error: print(error)"]] * 2)
     assert [text(run) for run in runs] == ["no", "no"]

@@ -167,7 +167,7 @@ class Store:
     def _connect(self) -> tuple[sqlite3.Connection, threading.Lock]:
         file = make_cache_folder(self._root) / _DATABASE
         connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-        connection.execute("PRAGMA synchronous = OFF")
+        connection.executescript("PRAGMA synchronous = OFF; PRAGMA wal_autocheckpoint = 100")
         if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'entries'").fetchall():
             connection.executescript(_SET_UP)
         opened = self._connections[os.getpid()] = connection, threading.Lock()

@@ -48,6 +48,7 @@ class Packages:
         self._required: dict[str, list[str]] = {}
         self._stamps: dict[tuple[str, str], str] = {}
         self._records: dict[str, dict[str, tuple[str, str]]] = {}
+        self._record_digests: dict[str, str] = {}
         for library, _ in self.stamp:
             with suppress(OSError):
                 for match in filter(None, map(_METADATA.fullmatch, sorted(os.listdir(library)))):
@@ -79,6 +80,11 @@ class Packages:
                 self._found[name, lines] = Package(self.versions[name], lines, stamp, content)
             packages[name] = self._found[name, lines]
         return packages, {inside[name] for name in unlisted if os.path.isfile(inside[name])}
+
+    def read_ahead(self, modules: Collection[str]) -> None:
+        """Do now the slow part of what `behind` will do for these top-level modules."""
+        for name in self.providers(modules).values():
+            self._record(name)
 
     def first_change(self, packages: Mapping[str, Package]) -> str | None:
         for name, then in packages.items():
@@ -118,9 +124,8 @@ class Packages:
     def _record(self, name: str) -> dict[str, tuple[str, str]]:
         if name not in self._records:
             rows = _ROW.findall(_text(self._folders[name] / "RECORD"))
-            self._records[name] = {
-                path: (content, size) for path, content, size in rows if path[-4:] != ".pyc"
-            }
+            record = {path: (content, size) for path, content, size in rows if path[-4:] != ".pyc"}
+            self._record_digests[name], self._records[name] = digest(sorted(record.items())), record
         return self._records[name]
 
     def _stamp(self, name: str, files: str) -> str:
@@ -140,7 +145,7 @@ class Packages:
             is_suspect = now[1] > installed_at or str(now[0]) != size
             if is_suspect and (found := _hash_as_in_record(library + path)) != content:
                 edited[path] = found
-        return digest(sorted(record.items()), edited)
+        return digest(self._record_digests[name], edited)
 
     def _size_and_time(self, path: str) -> tuple[int, int]:
         if (known := self._sizes_and_times.get(path)) is None:

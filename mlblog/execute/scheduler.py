@@ -25,6 +25,7 @@ from mlblog.execute.wanted_imports import WantedImports, import_folders
 from mlblog.model.cells import Program
 
 MOST_IDLE_LAUNCHERS = 3
+_ALWAYS_LOADED = ("numpy", "matplotlib", "IPython", "PIL", "fontTools")  # the largest; this only saves time
 
 
 @dataclass
@@ -119,6 +120,7 @@ class Scheduler:
         kernel = environments.find_kernel(program.options.environment.kernel)
         launch = self._launch(interpreter, kernel.env if kernel else {}, imports.variables)
         with self._launcher(launch) as launcher:
+            packages.read_ahead({*_ALWAYS_LOADED, *imports.names})  # while the post's Python starts
             written_before = self._results.written_before(program)
             queue = partial(self._queued_imports, scheduled, interpreter)
             attempt = submission.carry_out(

@@ -55,6 +55,7 @@ def main(mode: str, builder: int, replaced_variables: dict[str, str | None]) -> 
     backend.install()
     if mode == "template":
         os.close(writer)
+        shell.warm_up()
         backend.warm_up()
         loaded_package_files()
     imports.adapt()

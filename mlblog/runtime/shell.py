@@ -78,6 +78,11 @@ class Shell(Runner, InteractiveShell):
         self.display_formatter.active_types = self.display_formatter.format_types
         warnings.filterwarnings("ignore", "To exit: use")
 
+    def warm_up(self) -> None:
+        """Load what every post's first cell would otherwise load again."""
+        self.transform_cell("pass")
+        _ = self.logger
+
     def execute(self, code: str, filename: str) -> None:
         self.compile.next_name = filename
         # IPython drops leading blank lines, which would shift the line numbers.

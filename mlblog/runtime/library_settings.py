@@ -66,26 +66,29 @@ class _Library:
         self._keys: list[str] = []
         self._values: list[object] = []
         self._growing: list[tuple[_Namespace | list[Any], str, _Namespace]] = []  # with its name and holder
-        self._homes: dict[int, _Namespace] = {}  # the globals through which each holder was first found
+        # By each holder's id: the globals through which it was first found, and its name there.
+        self._homes: dict[int, tuple[_Namespace, str]] = {}
         for home in map(_attributes, modules):
-            self._take(home, home, _DEPTH)
+            self._take(home, home, "", _DEPTH)
         self._containers = [container for container, _, _ in self._growing]
         self._sizes = list(map(len, self._containers))
 
     def words_for_changes(self) -> set[str]:
-        """The name of each, and those of the functions beside it, which may give it out."""
+        """The names of each, of the global that holds it, and of the functions that may give it out."""
         now = map(dict.get, self._holders, self._keys)
         places = compress(range(len(self._keys)), map(is_not, now, self._values))
         changes = [(self._keys[place], self._holders[place]) for place in places if self._differs(place)]
         grown = compress(self._growing, map(ne, map(len, self._containers), self._sizes))
         changes += [(name, holder) for _, name, holder in grown]
-        homes = {id(home := self._homes[id(holder)]): home for _, holder in changes}
-        return {name for name, _ in changes}.union(*map(_functions_of, homes.values()))
+        words = {name for name, _ in changes}
+        for home, name in map(self._homes.__getitem__, {id(holder) for _, holder in changes}):
+            words.update(filter(None, [name]), _functions_of(home))
+        return words
 
-    def _take(self, holder: _Namespace, home: _Namespace, depth: int) -> None:
+    def _take(self, holder: _Namespace, home: _Namespace, name: str, depth: int) -> None:
         if id(holder) in self._homes or (holder is not home and dict.__len__(holder) > _LARGEST):
             return
-        self._homes[id(holder)] = home
+        self._homes[id(holder)] = home, name
         for key, value in dict.items(holder):
             kind = type(value)
             if kind in _NO_HOLDERS or type(key) is not str or key.startswith("__") or key == _OF_EACH_CELL:
@@ -95,9 +98,9 @@ class _Library:
                 self._keys.append(key)
                 self._values.append(value)
             elif depth > 1 and issubclass(kind, dict):
-                self._take(value, home, depth - 1)
+                self._take(value, home, name or key, depth - 1)
             elif depth > 1 and not callable(value) and _may_hold_settings(kind):
-                self._take(_attributes(value), home, depth - 1)
+                self._take(_attributes(value), home, name or key, depth - 1)
             if kind in (dict, list) and "cache" not in key.lower():
                 self._growing.append((value, key, holder))
 

@@ -58,7 +58,7 @@ LIBRARIES = {
     "SEEN = h.LEVEL, list(h.NAMES), h.OPTIONS['deep']['width'], h.config.debug, h.local.mode",
     "asks": "import hides; SEEN = hides.ask()",
     "ignores_held": "import holds",
-    "reads_style": "from matplotlib import rcParams; SEEN = rcParams['lines.linewidth']",
+    "reads_style": "from matplotlib import rcParams; SEEN = dict(rcParams)['lines.' + 'linewidth']",
     "marking/part5": "import marking; marking.FEATURE = 'on'",
 }
 ALONE = "if False: environ.update()\n"  # nothing after this is loaded ahead

@@ -21,5 +21,5 @@ def _choose(context: Context) -> None:
     if plot.is_plot:
         url = context.derive("preview", "png", plot_preview, plot.data)
     else:
-        url = context.derive("preview", "png", picture_preview, plot.data, plot.extension)
+        url = context.derive("preview", "png", picture_preview, plot.data)
     context.data["preview_image"] = url

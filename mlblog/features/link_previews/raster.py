@@ -1,10 +1,11 @@
 """A picture as a PNG of the size that link previews show."""
 
 import re
-from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from html import unescape
 from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 WIDTH, HEIGHT = 1200, 630
 _MARGIN = 20
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg"'
 _VIEW_BOX = regex(r'<svg[^>]* viewBox="(\S+) (\S+) (\S+) (\S+)"[^>]*>')
 _LIGHT_COLOUR = regex(r"var\(--\w+,([^()]*)\)")
@@ -44,13 +46,17 @@ def plot_preview(svg: bytes) -> bytes:
     return _png(f"{opening} {sizes}>{text[root.end() :]}", WIDTH, HEIGHT, _HAN_FAMILIES in text)
 
 
-def picture_preview(data: bytes, extension: str) -> bytes:
-    """Of pixels, such as a plot that a notebook has stored."""
-    url = f"data:image/{extension.replace('jpg', 'jpeg')};base64,{b64encode(data).decode()}"
-    place = f'x="{_MARGIN}" y="{_MARGIN}" width="{WIDTH - 2 * _MARGIN}" height="{HEIGHT - 2 * _MARGIN}"'
-    return _png(
-        f'{_SVG} width="{WIDTH}" height="{HEIGHT}"><image {place} href="{url}"/></svg>', WIDTH, HEIGHT
-    )
+def picture_preview(data: bytes) -> bytes:
+    """Of pixels, such as a plot that a notebook has stored. A damaged picture gives a blank one."""
+    from PIL import Image, ImageOps
+
+    paper, file = Image.new("RGB", (WIDTH, HEIGHT), "white"), BytesIO()
+    with suppress(OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        upright = ImageOps.exif_transpose(Image.open(BytesIO(data), formats=_FORMATS)).convert("RGBA")
+        picture = ImageOps.contain(upright, (WIDTH - 2 * _MARGIN, HEIGHT - 2 * _MARGIN))
+        paper.paste(picture, ((WIDTH - picture.width) // 2, (HEIGHT - picture.height) // 2), picture)
+    paper.save(file, "PNG", compress_level=2)
+    return file.getvalue()
 
 
 def _with_fonts(element: re.Match[str]) -> str:

@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from mlblog.errors import Problem
 from mlblog.model.cells import ExecuteOptions
+from mlblog.patterns import regex
 from mlblog.runtime.values import CellResult
+
+# Where `%%` opens no comment, in a body or in a title.
+PERCENT_AS_SIGN = regex(
+    r"(?<=\d)%%|(?<=%[A-Za-z])%%|%%%"  # `100%%` in a format
+    r"|(?<=[\w)\]] )%% \d|(?<=\b[a-z] )%% [a-z]\b(?! [A-Za-z]+ ?%%)|(?<=[A-Za-z)])%%\d"  # R's `x %% 2`
+    r"""|(?<=[\s"'(“（])%%[,.;"')”）]"""  # the sign itself is spoken of
+)
 
 
 class Style(Struct, frozen=True):

@@ -188,7 +188,7 @@ class SharedImports:
         with paused():
             if self._settings.are_read_by(names, self._hidden):
                 return True
-            changed = self._changed_variables()
+            changed = {name for name, _ in os.environ.items() ^ self._variables.items()}
         if changed:
             read = {variable for name in names for variable in self._recorder.variables_read.get(name, ())}
             binaries = (
@@ -199,9 +199,6 @@ class SharedImports:
         added = [entry for entry in sys.path if entry not in self._path]
         specs = (PathFinder.find_spec(name, added) for name in names if "." not in name)
         return any(spec and spec.loader for spec in specs)
-
-    def _changed_variables(self) -> set[str]:
-        return {name for name, _ in os.environ.items() ^ self._variables.items()}
 
     def _restore_filters(self, names: Collection[str]) -> None:
         owners = [self._recorder.owner_of(entry) for entry in self._filters]

@@ -13,7 +13,7 @@ from mlblog.errors import Problem
 from mlblog.fields import Fields, as_list, as_text
 from mlblog.model.cells import ExecuteOptions
 from mlblog.model.config import Config
-from mlblog.model.document import Style
+from mlblog.model.document import PERCENT_AS_SIGN, Style
 from mlblog.model.post import Post
 from mlblog.patterns import regex
 from mlblog.sources import permalinks
@@ -34,7 +34,8 @@ _RICH_KEYS = ("author", "comments")
 # A slip in one of these would publish a post at the wrong address, or without what it needs.
 _WEIGHTY_KEYS = ("permalink", "execute", "categories", "title")
 _CODE_OR_COMMENT = regex(
-    r"(?s)(?P<code>`[^`]*+`)| ?<!--(?! *-->)(?:(?!<!--).)*?-->| ?%%(?:(?!%%).)++%%(?![\w%])"
+    r"(?s)(?P<code>`[^`]*+`)| ?<!--(?! *-->)(?:(?!<!--).)*?-->"
+    rf"| ?(?!{PERCENT_AS_SIGN.pattern})%%(?:(?!%%).)++%%(?![\w%])"
 )
 _SMALL_WORDS = regex(r"a|an|and|as|at|but|by|for|if|in|nor|of|on|or|the|to|via|vs\.?")
 
@@ -151,11 +152,9 @@ def _post(
 
 
 def _without_comments(text: str) -> str:
-    return (
-        _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text).strip()
-        if "<!" in text or "%%" in text
-        else text.strip()
-    )
+    if "<!" in text or "%%" in text:
+        text = _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", text)
+    return text.strip()
 
 
 def _language(fields: Fields) -> str:

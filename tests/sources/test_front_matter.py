@@ -137,7 +137,8 @@ def test_a_comment_in_the_front_matters_text_is_not_published(site, key):
     assert "%% code %%" in site.read("a/")
 
 
-def test_magics_in_a_title_are_no_comment(site):
-    site.post("a", title="On %%time and %%timeit")
+@pytest.mark.parametrize("title", ["On %%time and %%timeit", "Why 5 %% 2 and x %% y differ"])
+def test_code_in_a_title_is_no_comment(site, title):
+    site.post("a", title=title)
     site.build("--strict")
-    assert "On %%time and %%timeit" in site.read("a/")
+    assert title in site.read("a/")

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from mlblog.markup.prose import outside_code, search_prose
+from mlblog.model.document import PERCENT_AS_SIGN
 from mlblog.patterns import regex
 
 MARK = r"(?<!%)%%%?(?!%)"
@@ -13,11 +14,6 @@ _AS_NAME = regex(r"(?<![A-Za-z0-9])%%[A-Za-z]\w*+(?!:)")  # `%%time`, `"%%d"`
 # Any other name is more likely a comment's first word.
 _WELL_KNOWN = regex(
     r"(?i)%%(?:[a-z]|time(?:it)?|(?:ba)?sh|capture|writefile|html|javascript|js|latex|prun|script|sql|[cp]ython)\b"
-)
-_AS_SIGN = regex(
-    r"(?<=\d)%%|(?<=%[A-Za-z])%%|%%%"  # `100%%` in a format
-    r"|(?<=[\w)\]] )%% \d|(?<=\b[a-z] )%% [a-z]\b(?! [A-Za-z]+ ?%%)|(?<=[A-Za-z)])%%\d"  # R's `x %% 2`
-    r"""|(?<=[\s"'(“（])%%[,.;"')”）]"""  # the sign itself is spoken of
 )
 _GAP = regex(r"\n[ \t>]*+\n")
 _LINE_END = regex(r"[ \t]*+(?:\n|\Z)")
@@ -35,7 +31,7 @@ class PercentMarks:
             count = self._plain_run[mark.start()] = 0 if self.is_like_code(mark.start()) else count + 1
 
     def is_like_code(self, start: int) -> bool:
-        return bool(_AS_NAME.match(self._text, start) or _AS_SIGN.match(self._text, start))
+        return bool(_AS_NAME.match(self._text, start) or PERCENT_AS_SIGN.match(self._text, start))
 
     def comment_at(self, start: int, opens_line: bool) -> tuple[int, bool]:
         """Where the comment ends, or 0 if this mark opens none; and whether that reading is in doubt."""

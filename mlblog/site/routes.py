@@ -28,15 +28,16 @@ Route = Made | Copied
 
 def published_bytes(route: Route, root: Path) -> bytes | None:
     """A route's content, less any picture's location. None for a file that can be copied as it is."""
-    from mlblog.site.locations import HEAD_BYTES, DamagedPictureError, may_hold_location, without_location
+    from mlblog.site.locations import DamagedPictureError, may_hold_location, without_location
 
     if isinstance(route, Made):
         data = route.make()
     else:
         with open(root / route.owner, "rb") as file:
-            if not may_hold_location(data := file.read(HEAD_BYTES)):
+            if not may_hold_location(file):
                 return None
-            data += file.read()
+            file.seek(0)
+            data = file.read()
     try:
         return without_location(data)
     except DamagedPictureError as error:

@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageCms, PngImagePlugin
 
-from mlblog.site.locations import HEAD_BYTES, DamagedPictureError, may_hold_location, without_location
+from mlblog.site.locations import DamagedPictureError, may_hold_location, without_location
 
 pytestmark = pytest.mark.skipif(not shutil.which("exiftool"), reason="needs exiftool")
 
@@ -161,7 +161,7 @@ def test_pictures_lose_their_location_and_look_the_same(located, tmp_path):
     cleaned = {name: without_location(data) for name, data in located.items()}
     before, after = tags(tmp_path / "before", located), tags(tmp_path / "after", cleaned)
     for name, data in cleaned.items():
-        assert may_hold_location(located[name][:64])
+        assert may_hold_location(io.BytesIO(located[name]))
         assert is_located(before[name]) or name == "thumbnail.jpg", name
         assert not is_located(after[name]) and PLACE not in data, name
         assert shown(data) == shown(located[name]), name
@@ -285,7 +285,7 @@ def test_pictures_inside_archives(pack):
     others = {"数据.csv": b"city\n" + PLACE, "empty": b"", "plain.png": picture("png")}
     assert without_location(plain := pack(others)) == plain
     data = pack({"a/photo": photo(), "inner.docx": zip_of({"word/media/1.jpeg": photo()}), **others})
-    assert may_hold_location(data[:HEAD_BYTES])
+    assert may_hold_location(io.BytesIO(data))
     files = unpacked(without_location(data))
     for cleaned in (files.pop("a/photo"), unpacked(files.pop("inner.docx"))["word/media/1.jpeg"]):
         assert PLACE not in cleaned and shown(cleaned) == shown(photo())

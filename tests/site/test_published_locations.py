@@ -54,6 +54,16 @@ def test_no_published_picture_has_a_location(site, tmp_path):
         assert "JFIF" in (served := preview.get("/a.jpg").text) and PLACE.decode() not in served
 
 
+def test_a_picture_deep_in_a_large_text_is_found_across_the_parts_that_are_read(site):
+    starts = range(262 + 2**20 - 5, 262 + 2**20 + 1)
+    for start in starts:
+        site.write(f"content/{start}.json", b" " * start + b'"' + b64encode(photo()) + b'"')
+    site.post("a")
+    site.build()
+    found = [picture for start in starts for picture in pictures(site.output()[f"{start}.json"])]
+    assert len(found) == len(starts) and not any(PLACE in picture for picture in found)
+
+
 def test_a_damaged_picture_that_may_hold_a_location_stops_the_build(site):
     site.write("content/a.jpg", photo().replace(b"\xff\xe1", b"\0\0", 1))
     assert "content/a.jpg:1: this picture or video is damaged" in site.build(status=1)

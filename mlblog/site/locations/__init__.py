@@ -7,10 +7,12 @@ keeps its length wherever offsets lead past it. A block that only its maker can 
 import re
 import struct
 from importlib import import_module
+from typing import BinaryIO
 
 from mlblog.patterns import regex
 
 HEAD_BYTES = 262  # a tar file's mark ends there
+_PART_BYTES = 1 << 20
 
 # Each group is named for the module that cleans its format.
 _FORMAT = regex(
@@ -32,9 +34,16 @@ class DamagedPictureError(Exception):
     fix = "Save it again from an editor, or remove it."
 
 
-def may_hold_location(head: bytes) -> bool:
-    """Whether a file that starts so needs `without_location`. Text does: it may embed pictures."""
-    return bool(_FORMAT.match(head[:HEAD_BYTES]))
+def may_hold_location(file: BinaryIO) -> bool:
+    """Whether it needs `without_location`. Text may be gigabytes of data, so it is searched in parts."""
+    found = _FORMAT.match(part := file.read(HEAD_BYTES))
+    if not found or found.lastgroup != "text":
+        return bool(found)
+    while not any(mark in part for mark in _TEXT_MARKS):
+        if not (more := file.read(_PART_BYTES)):
+            return False
+        part = part[-max(map(len, _TEXT_MARKS)) :] + more
+    return True
 
 
 def is_worth_unpacking(head: bytes) -> bool:

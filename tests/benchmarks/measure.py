@@ -47,15 +47,11 @@ class Case(NamedTuple):
 
 
 def in_turns(cases, repeats):
-    """A result for each key. Each round runs every case, so a machine whose speed drifts slows all alike."""
+    """A result for each key."""
     megabytes = {key: case.once(watch_memory=True)[1] / 1e6 for key, case in cases.items() if case.weighs}
-    times = {key: [] for key in cases}
-    for _ in range(repeats):
-        for key, case in cases.items():
-            if sum(times[key]) < PATIENCE:
-                times[key].append(case.once()[0])
+    results = _take_turns([lambda case=case: case.once()[0] for case in cases.values()], repeats)
     return {
-        key: Result(statistics.median(each), len(each), megabytes.get(key)) for key, each in times.items()
+        key: each._replace(megabytes=megabytes.get(key)) for key, each in zip(cases, results, strict=True)
     }
 
 
@@ -64,10 +60,17 @@ def measure(command, folder, repeats, **options):
 
 
 def repeat(time_once, repeats):
-    times = []
-    while len(times) < repeats and sum(times) < PATIENCE:
-        times.append(time_once())
-    return Result(statistics.median(times), len(times), None)
+    return _take_turns([time_once], repeats)[0]
+
+
+def _take_turns(timers, repeats):
+    """Each round calls every timer, so a machine whose speed drifts slows all alike."""
+    all_times = [[] for _ in timers]
+    for _ in range(repeats):
+        for time_once, times in zip(timers, all_times, strict=True):
+            if sum(times) < PATIENCE:
+                times.append(time_once())
+    return [Result(statistics.median(times), len(times), None) for times in all_times]
 
 
 def run(command, folder, *, watch_memory=False, statuses=(0,)):
